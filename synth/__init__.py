@@ -1,0 +1,38 @@
+"""Labelled, paired RGB and thermal drone imagery.
+
+Each command has a function here. They load on first use, so importing the package is instant.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Boxes": "synth.core.boxes",
+    "Frame": "synth.core.frame",
+    "View": "synth.core.frame",
+    "SynthError": "synth.core.errors",
+    "load_config": "synth.core.environments",
+    "list_environments": "synth.core.environments",
+    "open_dataset": "synth.datasets.reader",
+    "check_dataset": "synth.datasets.check",
+    "preview_dataset": "synth.datasets.preview",
+    "iter_frames": "synth.jobs.render",
+    "render_dataset": "synth.jobs.render",
+    "RenderedPairs": "synth.jobs.torch_dataset",
+    "export_dataset": "synth.jobs.export",
+    "distort_dataset": "synth.jobs.distort",
+    "restore_dataset": "synth.jobs.restore",
+    "train_translator": "synth.jobs.train_translator",
+    "translate_dataset": "synth.jobs.translate",
+    "train_detector": "synth.detect.train",
+    "evaluate_detector": "synth.detect.evaluate",
+    "predict": "synth.detect.predict",
+    "run_study": "synth.study.run",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'synth' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

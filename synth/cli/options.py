@@ -1,0 +1,20 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Source = Annotated[Path, typer.Argument(metavar="SRC", help="A data set, or a folder of images.")]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted run.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same output.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Env = Annotated[str, typer.Option(metavar="NAME|FILE", help="A name from `synth envs`, or YAML.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")
+]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Ray cluster.")]
+Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I of N, from 0.")]

@@ -1,0 +1,1 @@
+"""Frames, labels, configuration, seeding and errors."""

@@ -1,0 +1,20 @@
+"""Errors that are the user's to fix. The command line prints them without a traceback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class SynthError(Exception):
+    """A mistake in the input. The message names the file, key or value, and the way out."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import of an optional package into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SynthError(
+            f"This needs the '{extra}' extra ({error.name} is not installed). "
+            f'In your copy of rgbt-synth, run: pip install ".[{extra}]"'
+        ) from error

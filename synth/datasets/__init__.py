@@ -1,0 +1,1 @@
+"""Read, write, pair, split and check data sets."""

@@ -1,0 +1,1 @@
+"""RGB, thermal and fusion detectors, and how they are scored."""

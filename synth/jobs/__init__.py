@@ -1,0 +1,1 @@
+"""Render, translate, distort and export, on one shared runner."""

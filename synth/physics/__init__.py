@@ -1,0 +1,1 @@
+"""Pure functions: sun, sky, heat balance, band radiance and atmosphere."""

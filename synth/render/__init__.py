@@ -1,0 +1,1 @@
+"""From a scene to buffers of light, radiance, depth and instance ids."""

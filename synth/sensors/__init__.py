@@ -1,0 +1,1 @@
+"""From buffers to pictures and labels."""

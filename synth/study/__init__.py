@@ -1,0 +1,1 @@
+"""Train on one data set, score on a real one, report."""

@@ -1,0 +1,1 @@
+"""Scenes as plain data: procedural assets, layouts and camera paths."""
