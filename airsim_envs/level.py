@@ -1,0 +1,77 @@
+"""What is in an Unreal level: its meshes' materials, its targets and where to fly."""
+
+from typing import Annotated, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    model_validator,
+)
+
+from airsim_envs.patterns import check_pattern
+
+MAX_RULES = 200
+MAX_POOL = 5000
+Number = TypeVar("Number", int, float)
+
+
+def _ordered(bounds: tuple[Number, Number]) -> tuple[Number, Number]:
+    if bounds[0] > bounds[1]:
+        raise ValueError(f"write the lower bound first: [{bounds[1]}, {bounds[0]}]")
+    return bounds
+
+
+Pattern = Annotated[str, AfterValidator(check_pattern)]
+Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
+Span = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ordered)]
+Count = Annotated[int, Field(ge=0, le=MAX_POOL)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class MeshRule(Section):
+    """Meshes whose whole name matches `pattern`, in any case. The last matching rule wins."""
+
+    pattern: Pattern
+    material: str
+    label: str | None = None  # a class name: each matching actor gets a box of its own
+
+
+class Target(Section):
+    """A pool of actors that are stood at random places and headings in each frame."""
+
+    label: str
+    material: str
+    spawn: tuple[str, ...] = ()  # static meshes; the pool cycles through those the level has
+    move: Pattern | None = None  # Movable actors of the level, used when nothing can be spawned
+    count: Annotated[tuple[Count, Count], AfterValidator(_ordered)] = (1, 5)
+    scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)
+    pivot_height_m: float = 0.0  # of the actor's origin above its feet
+    radius_m: PositiveFloat = 0.5  # the room it needs
+    ground: tuple[str, ...] = ()  # materials it may stand on; empty means any level surface
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.spawn and self.move is None:
+            raise ValueError(f"target {self.label!r} needs `spawn` (assets) or `move` (a pattern)")
+        return self
+
+
+class Area(Section):
+    """Where the camera looks, in metres from the player start."""
+
+    north_m: Span = (-50.0, 50.0)
+    east_m: Span = (-50.0, 50.0)
+    ground_down_m: Coordinate = 0.0  # how far the ground lies below the player start
+
+
+class Level(Section):
+    default_material: str = "soil"  # of whatever no rule matches
+    meshes: tuple[MeshRule, ...] = Field(default=(), max_length=MAX_RULES)
+    targets: tuple[Target, ...] = Field(default=(), max_length=MAX_RULES)
+    area: Area = Area()
