@@ -1,0 +1,59 @@
+"""The log of what a job wrote: one JSON line an item, written before the item's files."""
+
+import json
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from synth.core.errors import SynthError
+from synth.jobs.job import Entry
+
+
+def encode(entry: Entry) -> bytes:
+    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+
+
+def read(path: Path) -> Iterator[tuple[int, Entry]]:
+    """Yield each entry with its offset. A line that a kill or a full disk cut short is skipped."""
+    offset = 0
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                entry = Entry(*json.loads(line))
+            except ValueError:
+                pass
+            except TypeError as error:
+                raise SynthError(f"{path} is damaged. Choose another --out.") from error
+            else:
+                yield offset, entry
+            offset += len(line)
+
+
+class Index:
+    """Chosen entries of several journals in item order, read from disk on each iteration."""
+
+    def __init__(self, journals: Sequence[Path], count: int) -> None:
+        self.journals = journals
+        self._places = array("q", [-1]) * count
+
+    def add(self, number: int, journal: int, offset: int) -> None:
+        self._places[number] = offset * len(self.journals) + journal
+
+    def __contains__(self, number: int) -> bool:
+        return self._places[number] >= 0
+
+    def __len__(self) -> int:
+        return len(self._places) - self._places.count(-1)
+
+    def __iter__(self) -> Iterator[Entry]:
+        places = (divmod(place, len(self.journals)) for place in self._places if place >= 0)
+        with ExitStack() as stack:  # one file at a time: there may be thousands of shards
+            opened = None
+            for offset, journal in places:
+                if journal != opened:
+                    stack.close()
+                    file = stack.enter_context(self.journals[journal].open("rb"))
+                    opened = journal
+                file.seek(offset)
+                yield Entry(*json.loads(file.readline()))

@@ -1,0 +1,123 @@
+"""Worker processes on this machine, started the same way on Linux, macOS and Windows."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from queue import LifoQueue
+from typing import Any
+
+from synth.core.errors import SynthError
+from synth.jobs.job import Output
+from synth.jobs.worker import SINGLE_THREADED, Task
+
+ATTEMPTS = 3
+# Ctrl-C reaches the whole process group, and is the driver's to handle.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
+    "from synth.jobs.worker import serve; serve()"
+)
+
+
+def usable_cores() -> int:
+    """The cores this process may run on, which Slurm or `taskset` can make fewer than all."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def worker_died() -> SynthError:
+    return SynthError(
+        f"A worker died {ATTEMPTS} times on the same frames, perhaps for lack of memory. "
+        "Run again with --resume and fewer --workers."
+    )
+
+
+class _Worker:
+    """A process that is started on first use, and again if it dies."""
+
+    def __init__(self, pickled_task: bytes) -> None:
+        self._pickled_task = pickled_task
+        self._process: Any = None
+        self._closed = False
+
+    def run(self, items: Sequence[Any]) -> list[Output]:
+        for _ in range(ATTEMPTS):
+            try:
+                if self._process is None and not self._closed:
+                    self._start()
+                if self._closed:
+                    break
+                self._send(items)
+                reply = pickle.load(self._process.stdout)
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                self.reap()
+                continue
+            if isinstance(reply, Exception):
+                raise reply
+            return reply
+        raise worker_died()
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | SINGLE_THREADED,
+        )
+        self._send(self._pickled_task)
+
+    def _send(self, message: Any) -> None:
+        pickle.dump(message, self._process.stdin, pickle.HIGHEST_PROTOCOL)
+        self._process.stdin.flush()
+
+    def close(self) -> None:
+        """End the process, and with it any `run` that waits on it."""
+        self._closed = True
+        if process := self._process:
+            process.kill()
+
+    def reap(self) -> None:
+        if process := self._process:
+            self._process = None
+            with suppress(OSError), process:
+                process.kill()
+
+
+class LocalPool:
+    """Each batch goes to the next idle worker, through a thread that waits on its pipe."""
+
+    def __init__(self, workers: Sequence[_Worker], threads: ThreadPoolExecutor) -> None:
+        self.size = len(workers)
+        self._threads = threads
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in workers:
+            self._idle.put(worker)
+
+    def submit(self, items: Sequence[Any]) -> Future[list[Output]]:
+        return self._threads.submit(self._run, items)
+
+    def _run(self, items: Sequence[Any]) -> list[Output]:
+        worker = self._idle.get()
+        try:
+            return worker.run(items)
+        finally:
+            self._idle.put(worker)
+
+
+@contextmanager
+def local_pool(task: Task, size: int) -> Iterator[LocalPool]:
+    pickled_task = pickle.dumps(task, pickle.HIGHEST_PROTOCOL)
+    workers = [_Worker(pickled_task) for _ in range(size)]
+    threads = ThreadPoolExecutor(size)
+    try:
+        yield LocalPool(workers, threads)
+    finally:
+        for worker in workers:
+            worker.close()
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.reap()

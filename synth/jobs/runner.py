@@ -1,0 +1,137 @@
+"""The one runner behind every command that writes a data set."""
+
+import errno
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Protocol
+
+from synth.core.errors import SynthError
+from synth.jobs.job import Entry, Files, Job, Output, RunOptions, Summary
+from synth.jobs.journal import Index
+from synth.jobs.local_pool import local_pool, usable_cores
+from synth.jobs.output_folder import OutputFolder
+from synth.jobs.progress import progress_bar
+from synth.jobs.worker import run_batch
+
+__all__ = ["Entry", "Files", "Job", "Output", "RunOptions", "Summary", "run_job"]
+
+MAX_BATCH = 16  # bounds the memory in flight, and the work that a kill loses
+BATCH_S = 0.05  # quick items travel together until a batch takes this long
+TRIAL_S = 0.1  # how long the driver works alone to learn what an item costs
+WORTH_WORKERS_S = 1.0  # with less work than this left, starting workers is slower
+
+
+class Pool(Protocol):
+    size: int
+
+    def submit(self, items: Sequence[Any]) -> Future[list[Output]]: ...
+
+
+def run_job(job: Job, out: Path | str, options: RunOptions | None = None) -> Summary:
+    """Write every missing item of `job` to `out`, then the files that describe the whole set."""
+    options = options or RunOptions()
+    root, started = Path(out).expanduser(), time.perf_counter()
+
+    def summarise(entries: Index) -> Summary:
+        counts: Counter[str] = Counter()
+        for entry in entries:
+            counts.update(entry.counts)
+        seconds = time.perf_counter() - started
+        return Summary(root, job.count, len(entries), missing, counts, seconds)
+
+    try:
+        with OutputFolder(root, job, options).claim() as folder:
+            missing = sum(map(len, folder.missing))
+            outputs: Any = _outputs(job, options, chain.from_iterable(folder.missing), missing)
+            with progress_bar(job.name, missing, options.progress) as advance, closing(outputs):
+                for number, output in outputs:
+                    folder.write(number, output)
+                    advance()
+            return folder.finish(summarise)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise SynthError(
+            f"Cannot write to {root}: {error.strerror}. Make room, then run again with --resume."
+        ) from error
+
+
+def _outputs(
+    job: Job, options: RunOptions, numbers: Iterator[int], count: int
+) -> Iterator[tuple[int, Output]]:
+    """Yield each item's output as it is ready, from Ray, from workers or from this process."""
+    if not count:
+        return
+    if options.ray:
+        from synth.jobs.ray_pool import ray_pool
+
+        with ray_pool([job.work], options.ray, options.workers) as cluster:
+            yield from _through(cluster, job, job.load, numbers, count, job.group_size)
+        return
+
+    workers = min(options.workers or usable_cores(), count)
+    batch_size = job.group_size
+    if workers == 1 or not (job.slow_start or job.load_in_driver):
+        spent_s, first_s = 0.0, 0.0
+        for done, number in enumerate(numbers):
+            started = time.perf_counter()
+            yield number, run_batch([job.load, job.work], [number])[0]
+            count -= 1
+            # The first item also pays for imports, so it counts only if it was slow in itself.
+            first_s = first_s or time.perf_counter() - started
+            spent_s += time.perf_counter() - started
+            item_s = (spent_s - first_s) / done if done else first_s
+            settled = spent_s - first_s > TRIAL_S or first_s > WORTH_WORKERS_S
+            if workers > 1 and settled and count > 1 and item_s * count > WORTH_WORKERS_S:
+                batch_size = max(batch_size, int(BATCH_S / item_s))
+                break
+        else:
+            return
+    task, load = ([job.work], job.load) if job.load_in_driver else ([job.load, job.work], int)
+    with local_pool(task, workers) as pool:
+        yield from _through(pool, job, load, numbers, count, batch_size)
+
+
+def _through(
+    pool: Pool, job: Job, load: Callable[[int], Any], numbers: Iterator[int], count: int, size: int
+) -> Iterator[tuple[int, Output]]:
+    """Keep two batches a worker in flight, so that none waits and memory stays bounded."""
+    size = 1 if job.load_in_driver else min(size, MAX_BATCH)
+    batches = _batches(numbers, count, size, job.group_size, pool.size)
+    flying: dict[Future[list[Output]], list[int]] = {}
+    while True:
+        if batch := next(batches, None):
+            try:
+                items = [load(number) for number in batch]
+            except Exception:  # keep what was captured before the source failed
+                for future, sent in flying.items():
+                    yield from zip(sent, future.result(), strict=True)
+                raise
+            flying[pool.submit(items)] = batch
+        if not flying:
+            return
+        has_room = batch and len(flying) < 2 * pool.size
+        # A wait without a timeout cannot be interrupted on Windows.
+        while not (ready := wait(flying, 0 if has_room else 1, FIRST_COMPLETED).done):
+            if has_room:
+                break
+        for future in ready:
+            yield from zip(flying.pop(future), future.result(), strict=True)
+
+
+def _batches(
+    numbers: Iterator[int], count: int, size: int, group_size: int, workers: int
+) -> Iterator[list[int]]:
+    """Batches that end where groups end, and shrink at the tail so that workers end together."""
+    for first in numbers:
+        length = min(size, -(-count // workers))
+        if group_size > 1:
+            length = min(length, group_size - first % group_size)
+        batch = [first, *islice(numbers, length - 1)]
+        count -= len(batch)
+        yield batch
