@@ -1,0 +1,36 @@
+name: sky
+description: Birds and drones seen from the ground, against sky, cloud, hills and tree lines
+size: 320x256
+samples: 4
+frames_per_scene: 5
+classes: [bird, drone]
+camera:
+  altitude_m: [1.5, 8]
+  pitch_deg: [-13, -2]
+  fov_deg: [20, 32]
+climate:
+  weather: {clear: 9, cloudy: 6, overcast: 3, fog: 1, rain: 0.5}
+world:
+  layout: country
+  size_m: 700
+  relief_m: [0, 20]
+  lots: {field: 4, meadow: 4, farmyard: 1, woods: 1.5}
+  hedges: 0.5
+  people: 0
+  vehicles: 0
+  trees: [0.15, 0.6]
+  clutter: [0.05, 0.3]
+flyers:
+  count: [1, 4]
+thermal:
+  sensor:
+    blur_px: [0.45, 0.9]
+    glare: [0, 0.06]
+    linear_share: [0.4, 1]
+    local_contrast: [0, 1]
+    tail_rejection: [0.002, 0.03]
+    detail_gain: [1, 1.5]
+    sharpen: [0, 0.4]
+    black_level: [0, 10]
+    white_level: [245, 255]
+labels: {padding_px: 4.5, min_box_px: 11, min_size_px: 1}

@@ -1,0 +1,21 @@
+# DJI Zenmuse XT2 with the 25 mm lens.
+# Array, lens and noise follow published figures; the processing ranges are estimates.
+array_width_px: 640
+lens_fov_deg: 25
+blur_px: [0.6, 1.1]
+glare: [0.03, 0.1]
+smear_px: [0, 0.8]
+netd_mk: [40, 60]
+fixed_pattern: [0.4, 1.2]
+stripes: [0.15, 0.4]
+shading_k: [0.05, 0.4]
+denoise: [0.3, 1]
+plateau: [0.01, 0.1]
+linear_share: [0.1, 0.3]
+tail_rejection: [0, 0.003]
+max_gain_per_k: [20, 60]
+detail_gain: [1.1, 2]
+sharpen: [0.2, 0.9]
+black_level: [10, 50]
+white_level: [225, 245]
+codec_quality: [60, 95]
