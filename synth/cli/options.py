@@ -1,9 +1,12 @@
 """Arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from synth.jobs.job import Summary
 
 Source = Annotated[Path, typer.Argument(metavar="SRC", help="A data set, or a folder of images.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]
@@ -18,3 +21,17 @@ Overrides = Annotated[
 ]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Ray cluster.")]
 Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I of N, from 0.")]
+
+
+def report(summary: "Summary") -> None:
+    """Print what a job left in its folder."""
+    counts = summary.counts
+    print(f"Wrote {summary.written:,} frames to {summary.out} in {summary.seconds:.1f} s.")
+    if summary.done < summary.total:
+        print(f"It holds {summary.done:,} of {summary.total:,}; other shards make the rest.")
+    elif summary.written < summary.done:
+        print(f"It is complete, with {summary.done:,} frames.")
+    for prefix, label in (("split/", "Splits"), ("boxes/", "Boxes")):
+        named = {key.removeprefix(prefix): n for key, n in counts.items() if key.startswith(prefix)}
+        if named:
+            print(f"{label}: {', '.join(f'{n:,} {name}' for name, n in sorted(named.items()))}")

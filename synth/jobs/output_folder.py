@@ -128,6 +128,8 @@ class OutputFolder:
         with self._gate:
             lock.release()
             Path(lock.lock_file).unlink(missing_ok=True)
+            if not self._journals() and not self._running():  # it failed before its first item
+                (self._state / "run.json").unlink(missing_ok=True)
 
     def _prepare(self, alone: bool) -> None:
         """Check the earlier run against this one, clear what must go, and list what is missing."""

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,6 +16,7 @@ from synth.jobs.journal import Index
 from synth.jobs.local_pool import local_pool, usable_cores
 from synth.jobs.output_folder import OutputFolder
 from synth.jobs.progress import progress_bar
+from synth.jobs.ray_pool import ray_pool, ray_session
 from synth.jobs.worker import run_batch
 
 __all__ = ["Entry", "Files", "Job", "Output", "RunOptions", "Summary", "run_job"]
@@ -45,7 +46,8 @@ def run_job(job: Job, out: Path | str, options: RunOptions | None = None) -> Sum
         return Summary(root, job.count, len(entries), missing, counts, seconds)
 
     try:
-        with OutputFolder(root, job, options).claim() as folder:
+        # Ray comes first, so that a wrong address costs nothing that --overwrite would remove.
+        with _cluster(options), OutputFolder(root, job, options).claim() as folder:
             missing = sum(map(len, folder.missing))
             outputs: Any = _outputs(job, options, chain.from_iterable(folder.missing), missing)
             with progress_bar(job.name, missing, options.progress) as advance, closing(outputs):
@@ -61,6 +63,10 @@ def run_job(job: Job, out: Path | str, options: RunOptions | None = None) -> Sum
         ) from error
 
 
+def _cluster(options: RunOptions) -> AbstractContextManager[Any]:
+    return ray_session(options.ray, options.workers) if options.ray else nullcontext()
+
+
 def _outputs(
     job: Job, options: RunOptions, numbers: Iterator[int], count: int
 ) -> Iterator[tuple[int, Output]]:
@@ -68,15 +74,13 @@ def _outputs(
     if not count:
         return
     if options.ray:
-        from synth.jobs.ray_pool import ray_pool
-
-        with ray_pool([job.work], options.ray, options.workers) as cluster:
+        with ray_pool([job.work], options.workers) as cluster:
             yield from _through(cluster, job, job.load, numbers, count, job.group_size)
         return
 
     workers = min(options.workers or usable_cores(), count)
     batch_size = job.group_size
-    if workers == 1 or not (job.slow_start or job.load_in_driver):
+    if not job.load_in_driver and (workers == 1 or not job.slow_start):
         spent_s, first_s = 0.0, 0.0
         for done, number in enumerate(numbers):
             started = time.perf_counter()
