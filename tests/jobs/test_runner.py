@@ -1,0 +1,293 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pytest
+import toy_job as toys
+from hypothesis import given
+from hypothesis import strategies as st
+from toy_job import toy_job
+
+from synth.core.errors import SynthError
+from synth.jobs import output_folder, runner
+from synth.jobs.job import Shard
+from synth.jobs.runner import Output, RunOptions, run_job
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="sends signals")
+
+
+def run(job, out, **options):
+    return run_job(job, out, RunOptions(**{"workers": 1} | options))
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory, digest):
+    folder = tmp_path_factory.mktemp("expected")
+    run(toy_job(), folder)
+    return digest(folder)
+
+
+@pytest.fixture
+def slow_run(out):
+    """A run in another process that has written its first items."""
+    process = subprocess.Popen(
+        [sys.executable, toys.__file__, out], stderr=subprocess.PIPE, start_new_session=True
+    )
+    while not list(out.glob("raw/*.bin")):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.02)
+    with process:
+        yield process
+        process.kill()
+
+
+def test_writes_items_index_and_counts(out):
+    summary = run(toy_job(5), out)
+    assert (out / "text/1/4.txt").read_text() == "4"
+    assert (out / "index.txt").read_text() == "0 1 2 3 4"
+    assert (summary.total, summary.done, summary.written) == (5, 5, 5)
+    assert summary.counts == {"items": 5, "odd": 2}
+
+
+@pytest.mark.parametrize("workers", [2, 3])
+def test_same_bytes_for_any_workers(out, workers, expected, digest):
+    run(toy_job(work=toys.chatter), out, workers=workers)
+    assert digest(out) == expected
+
+
+def test_workers_are_other_processes_with_one_thread(out):
+    run(toy_job(2, work=toys.describe_process, group_size=1), out, workers=2)
+    pid, threads = map(int, (out / "0.txt").read_text().split())
+    assert pid != os.getpid()
+    assert threads == 1
+
+
+def test_a_quick_job_starts_no_workers_and_a_long_one_does(tmp_path, monkeypatch):
+    job = toy_job(6, work=toys.describe_process, slow_start=False)
+    for worth_s, in_driver in ((1e9, True), (0, False)):
+        monkeypatch.setattr(runner, "WORTH_WORKERS_S", worth_s)
+        run(job, tmp_path, workers=2, overwrite=True)
+        assert (tmp_path / "5.txt").read_text().startswith(f"{os.getpid()} ") == in_driver
+
+
+def test_a_script_needs_no_main_guard_under_spawn(out, tmp_path, expected, digest):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import multiprocessing, sys; multiprocessing.set_start_method('spawn')\n"
+        f"sys.path.insert(0, {str(Path(toys.__file__).parent)!r})\n"
+        "from toy_job import *\n"
+        f"run_job(toy_job(), {str(out)!r}, RunOptions(workers=2)); print('once')"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "once\n"
+    assert digest(out) == expected
+
+
+def test_a_producer_is_called_in_order_and_its_captures_are_kept(out, expected, digest):
+    asked = []
+
+    def capture(number):
+        asked.append(number)
+        if len(asked) == 10:
+            raise SynthError("the simulator went away")
+        return number
+
+    job = toy_job(load=capture, load_in_driver=True)
+    with pytest.raises(SynthError, match="went away"):
+        run(job, out, workers=2)
+    run(job, out, resume=True)
+    assert asked == [*range(10), *range(9, 24)]
+    assert digest(out) == expected
+
+
+@posix_only
+def test_a_killed_worker_is_replaced(out, tmp_path, expected, digest):
+    marker = tmp_path / "died"
+    run(toy_job(work=partial(toys.die_at_five, marker=marker)), out, workers=2)
+    assert marker.exists()
+    assert digest(out) == expected
+
+
+@posix_only
+def test_a_worker_that_keeps_dying_ends_the_run(out):
+    with pytest.raises(SynthError, match=r"died 3 times.*--resume"):
+        run(toy_job(work=toys.die_at_five), out, workers=2)
+
+
+@pytest.mark.parametrize("error", [SynthError, ZeroDivisionError])
+def test_a_workers_error_reaches_the_caller(out, error, expected, digest):
+    with pytest.raises(error, match="five is broken"):
+        run(toy_job(work=partial(toys.fail_at_five, error=error)), out, workers=2)
+    run(toy_job(), out, resume=True)
+    assert digest(out) == expected
+
+
+@posix_only
+@pytest.mark.parametrize("interrupt", [False, True], ids=["kill", "ctrl-c"])
+def test_resume_after_a_signal(slow_run, out, tmp_path, interrupt, digest):
+    if interrupt:
+        os.killpg(slow_run.pid, signal.SIGINT)
+    else:
+        slow_run.kill()
+    assert slow_run.stderr.read() == b""  # ends only when the workers have gone too
+    assert slow_run.wait() == (130 if interrupt else -signal.SIGKILL)
+    assert 0 < run(toy_job(200), out, resume=True).written < 200
+    run(toy_job(200), tmp_path / "whole")
+    assert digest(out) == digest(tmp_path / "whole")
+
+
+def test_a_second_run_is_refused_while_the_first_goes_on(slow_run, out):
+    for options in ({"resume": True}, {"overwrite": True}, {"shard": "0/2"}, {}):
+        with pytest.raises(SynthError, match="Another run"):
+            run(toy_job(200), out, **options)
+
+
+@pytest.mark.parametrize("writes", [0, 1, 2, 17, 49, 50, 51])
+def test_resume_after_a_full_disk(out, writes, monkeypatch, expected, digest):
+    write, allowed = output_folder.write_atomic, iter(range(writes))
+
+    def write_until_full(path, content):
+        if next(allowed, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(SynthError, match=r"No space.*--resume"):
+        patch.setattr(output_folder, "write_atomic", write_until_full)
+        run(toy_job(), out)
+    run(toy_job(), out, resume=True)
+    assert digest(out) == expected
+
+
+def test_resume_mends_lost_and_cut_files(out, expected, digest):
+    run(toy_job(), out)
+    (out / "raw/3.bin").unlink()
+    (out / "raw/7.bin").write_bytes(b"")
+    (out / "raw/.8.bin.123.partial").touch()
+    with (out / ".synth/journal.jsonl").open("ab") as journal:
+        journal.write(b'[3,{"ra')
+    assert run(toy_job(), out, resume=True).written == 2
+    assert digest(out) == expected
+
+
+@pytest.mark.parametrize(
+    ("job", "options", "message"),
+    [
+        (toy_job(), {}, "--resume to finish it or --overwrite"),
+        (toy_job(salt="b"), {"resume": True}, 'text.salt was "" and is now "b"'),
+        (toy_job(30), {"resume": True}, "items was 24 and is now 30"),
+        (toy_job(salt="b"), {"shard": "0/2"}, "earlier run"),
+        (toy_job(), {"shard": "0/2"}, "earlier run"),
+        (toy_job(), {"resume": True, "overwrite": True}, "not both"),
+        (toy_job(), {"overwrite": True, "shard": "2/2"}, "from 0 to N-1"),
+    ],
+)
+def test_a_refusal_changes_nothing(out, job, options, message, expected, digest):
+    run(toy_job(), out)
+    with pytest.raises(SynthError, match=message):
+        run(job, out, **options)
+    assert digest(out) == expected
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_someone_elses_folder_is_not_touched(tmp_path, resume):
+    (tmp_path / "thesis.tex").touch()
+    with pytest.raises(SynthError, match="not empty"):
+        run(toy_job(), tmp_path, resume=resume)
+    assert os.listdir(tmp_path) == ["thesis.tex"]
+
+
+def test_overwrite_removes_only_what_was_written(out, tmp_path, digest):
+    run(toy_job(), out)
+    for name in ("notes.txt", "raw/mine.bin"):
+        (out / name).write_text("mine")
+    run(toy_job(1, salt="b"), out, overwrite=True)
+    run(toy_job(1, salt="b"), tmp_path / "fresh")
+    assert digest(out).items() > digest(tmp_path / "fresh").items()
+    assert digest(out).keys() - digest(tmp_path / "fresh").keys() == {"notes.txt", "raw/mine.bin"}
+    assert not (out / "text/1").exists()
+
+
+@pytest.mark.parametrize("name", ["raw/2.bin", "index.txt"])
+def test_overwrite_never_replaces_someone_elses_file(out, name):
+    (out / "raw").mkdir(parents=True)
+    (out / name).write_text("mine")
+    for _ in range(2):
+        with pytest.raises(SynthError, match="in the way"):
+            run(toy_job(), out, overwrite=True)
+    assert (out / name).read_text() == "mine"
+
+
+def test_nothing_outside_the_folder_is_written_or_removed(out, tmp_path):
+    (tmp_path / "keep.txt").touch()
+    with pytest.raises(SynthError, match="outside"):
+        run(replace(toy_job(), work=lambda _: Output({"../new.txt": ""})), out)
+    run(toy_job(), out)
+    (out / ".synth/journal.jsonl").write_text('[0,{"../keep.txt":0},{},null]\n')
+    with pytest.raises(SynthError, match="outside"):
+        run(toy_job(), out, overwrite=True)
+    assert sorted(os.listdir(tmp_path)) == ["keep.txt", "out"]
+
+
+@pytest.mark.parametrize("target", ["data/source", "data/source/new", "data", "link/new"])
+def test_the_output_may_not_overlap_a_source(tmp_path, target):
+    source = tmp_path / "data/source"
+    source.mkdir(parents=True)
+    (tmp_path / "link").symlink_to(source)
+    with pytest.raises(SynthError, match="overlaps the source"):
+        run(toy_job(sources=[source]), tmp_path / target, overwrite=True)
+    assert not os.listdir(source)
+
+
+def test_a_newer_format_is_refused(out):
+    run(toy_job(), out)
+    (out / ".synth/run.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(SynthError, match="newer release"):
+        run(toy_job(), out, overwrite=True)
+
+
+@pytest.mark.parametrize("parts", [2, 4, 9])
+def test_shards_in_one_folder_at_once(out, parts, expected, digest):
+    with ThreadPoolExecutor(parts) as threads:
+        runs = threads.map(lambda part: run(toy_job(), out, shard=f"{part}/{parts}"), range(parts))
+    assert sum(summary.written for summary in runs) == 24
+    assert digest(out) == expected
+
+
+def test_shards_copied_together(out, tmp_path, expected, digest):
+    for part in range(3):
+        assert run(toy_job(), tmp_path / str(part), shard=f"{part}/3").done == 8
+        shutil.copytree(tmp_path / str(part), out, dirs_exist_ok=True)
+    assert run(toy_job(), out, resume=True).written == 0
+    assert digest(out) == expected
+
+
+@pytest.mark.parametrize("earlier_salt", ["", "old"])
+def test_a_shards_overwrite_spares_the_other_shards(out, earlier_salt, expected, digest):
+    run(toy_job(salt=earlier_salt), out)
+    assert [run(toy_job(), out, shard=f"{n}/2", overwrite=True).written for n in (0, 1)] == [12, 12]
+    assert digest(out) == expected
+
+
+@given(st.integers(0, 200), st.integers(1, 20), st.integers(1, 20), st.integers(1, 9))
+def test_batches_and_shards_hold_each_item_once(count, size, group_size, parts):
+    seen = []
+    for part in range(parts):
+        numbers = [n for n in range(count) if Shard(part, parts).holds(n, group_size)]
+        for batch in runner._batches(iter(numbers), len(numbers), size, group_size, 3):
+            assert len(batch) <= size
+            assert group_size == 1 or len({number // group_size for number in batch}) == 1
+            seen += batch
+    assert sorted(seen) == list(range(count))
