@@ -1,17 +1,34 @@
 """Find an environment and resolve it: defaults, the files it extends, its own file, overrides."""
 
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel
 
 from synth.core.config import RenderConfig
+from synth.core.config_types import Weights
 from synth.core.errors import SynthError
-from synth.core.layers import Overrides, did_you_mean, merge, parse_overrides, validate
+from synth.core.layers import Overrides, did_you_mean, merge, nest, override_pairs, validate
 from synth.core.paths import CONFIG_DIR
 from synth.core.yaml_files import load_yaml
 
 ENVIRONMENT_DIR = CONFIG_DIR / "environments"
 MAX_EXTENDS = 16
 Environment = str | Path | RenderConfig
+
+_SECTIONS = {
+    name: field.annotation.model_fields
+    for name, field in RenderConfig.model_fields.items()
+    if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
+}
+_WEIGHTS = {
+    (section, key)
+    for section, fields in _SECTIONS.items()
+    for key, field in fields.items()
+    if get_args(Weights)[1] in field.metadata
+}
 
 
 def shipped_environments() -> dict[str, Path]:
@@ -30,15 +47,40 @@ def load_config(env: Environment = "city", overrides: Overrides = None) -> Rende
 
     Overrides are `"camera.altitude_m=80"` strings, or a mapping whose keys may be dotted.
     """
-    changes = _with_absolute_paths(parse_overrides(overrides), Path.cwd())
     if isinstance(env, RenderConfig):
         values, origin = env.model_dump(mode="json"), env.name
     else:
-        path = _find(env, Path())
-        values, origin = _read([path]), str(env)
-    if changes:
+        values, origin = _read([_find(env, Path())]), str(env)
+    layer: dict[str, Any] = {}
+    single_weights: dict[str, Any] = {}
+    for key, value in override_pairs(overrides):
+        if tuple(key.split(".")[:-1]) in _WEIGHTS:
+            single_weights = merge(single_weights, nest(key, value))
+        else:
+            layer = merge(layer, _normalised(nest(key, value), Path()))
+    if layer or single_weights:
         origin += " with the given options"
-    return validate(RenderConfig, merge(values, changes), origin)
+    config = validate(RenderConfig, _lay_over(values, layer), origin)
+    if single_weights:  # the other weights may come from the defaults
+        return validate(RenderConfig, merge(config.model_dump(mode="json"), single_weights), origin)
+    return config
+
+
+def as_yaml(config: RenderConfig) -> str:
+    """An environment file with every key, less the sensor, material and AirSim presets' own."""
+    preset = config.thermal.sensor.preset
+    plain = RenderConfig.model_validate({"thermal": {"sensor": preset}})
+    values, defaults = config.model_dump(mode="json"), plain.model_dump(mode="json")
+    values["materials"] = _changed(values["materials"], defaults["materials"])
+    sensor = _changed(values["thermal"]["sensor"], defaults["thermal"]["sensor"])
+    values["thermal"]["sensor"] = {"preset": preset} | sensor
+    if values["airsim"] == defaults["airsim"]:
+        del values["airsim"]
+    return yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value != defaults.get(key, ...)}
 
 
 def _find(env: str | Path, beside: Path) -> Path:
@@ -60,7 +102,7 @@ def _find(env: str | Path, beside: Path) -> Path:
 def _read(chain: list[Path]) -> dict[str, Any]:
     """The values of the last file of `chain`, over those of the file it extends."""
     path = chain[-1]
-    values = {"name": path.stem} | _with_absolute_paths(load_yaml(path), path.parent)
+    values = {"name": path.stem} | _normalised(load_yaml(path), path.parent)
     parent_name = values.pop("extends", None)
     if parent_name is None:
         return values
@@ -74,18 +116,33 @@ def _read(chain: list[Path]) -> dict[str, Any]:
         raise SynthError(
             f"{path}: `extends: {parent_name}` makes a loop, or a chain of over {MAX_EXTENDS} files."
         )
-    return merge(_read([*chain, parent]), values)
+    return _lay_over(_read([*chain, parent]), values)
 
 
-def _with_absolute_paths(values: Any, folder: Path) -> Any:
-    """Resolve every `path` key against the folder of the file that gave it."""
-    if isinstance(values, list):
-        return [_with_absolute_paths(value, folder) for value in values]
-    if not isinstance(values, dict):
-        return values
-    return {
-        key: str((folder / Path(value).expanduser()).resolve())
-        if key == "path" and isinstance(value, str | Path)
-        else _with_absolute_paths(value, folder)
-        for key, value in values.items()
-    }
+def _normalised(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A copy without empty sections, with the sensor as a mapping and models' paths absolute."""
+    layer = {k: deepcopy(v) for k, v in layer.items() if v is not None or k not in _SECTIONS}
+    if isinstance(preset := _value_at(layer, "thermal", "sensor"), str):
+        layer["thermal"]["sensor"] = {"preset": preset}
+    models = layer.get("models")
+    models = list(models.values()) if isinstance(models, dict) else models
+    for model in models if isinstance(models, list) else []:
+        if isinstance(path := _value_at(model, "path"), str | Path):
+            model["path"] = str((folder / Path(path).expanduser()).resolve())
+    return layer
+
+
+def _lay_over(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
+    """Merge, except that a set of weights, or a sensor that names its preset, starts afresh."""
+    merged = merge(base, layer)
+    names_preset = _value_at(layer, "thermal", "sensor", "preset")
+    for section, key in _WEIGHTS | ({("thermal", "sensor")} if names_preset else set()):
+        if (value := _value_at(layer, section, key)) is not None:
+            merged[section][key] = value
+    return merged
+
+
+def _value_at(values: Any, *keys: str) -> Any:
+    for key in keys:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values

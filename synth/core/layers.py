@@ -2,6 +2,8 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from itertools import starmap
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -14,29 +16,42 @@ Overrides = Mapping[str, Any] | Iterable[str] | None  # {"a.b": 1}, {"a": {"b": 
 
 
 def merge(base: Mapping[Any, Any], over: Mapping[Any, Any]) -> dict[Any, Any]:
-    """Mappings combine key by key; any other value, a list included, replaces what was there."""
+    """Mappings combine key by key; any other value, a list included, replaces what was there.
+
+    A mapping whose keys are positions in a list, as `models.0.size_m` gives, changes those entries.
+    """
     merged = dict(base)
     for key, value in over.items():
         below = merged.get(key)
-        combines = isinstance(below, Mapping) and isinstance(value, Mapping)
-        merged[key] = merge(merged[key], value) if combines else value
+        if isinstance(value, Mapping) and isinstance(below, Mapping):
+            value = merge(below, value)
+        elif isinstance(value, Mapping) and isinstance(below, list):
+            entries = {str(position): entry for position, entry in enumerate(below)}
+            if value and value.keys() <= entries.keys():
+                value = list(merge(entries, value).values())
+        merged[key] = value
     return merged
 
 
-def parse_overrides(overrides: Overrides) -> dict[str, Any]:
-    """Turn dotted keys into one nested mapping. Values given as text are read as YAML."""
+def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
+    """Each dotted key with its value. Values in `key=value` strings are read as YAML."""
     if isinstance(overrides, Mapping):
-        pairs: Iterable[tuple[str, Any]] = overrides.items()
-    else:
-        pairs = map(_split, [overrides] if isinstance(overrides, str) else overrides or ())
-    nested: dict[str, Any] = {}
-    for key, value in pairs:
-        if key.count(".") >= MAX_DEPTH:
-            raise SynthError(f"The key {key:.40}... nests more than {MAX_DEPTH} levels deep.")
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        nested = merge(nested, value)
-    return nested
+        return list(overrides.items())
+    return list(map(_split, [overrides] if isinstance(overrides, str) else overrides or ()))
+
+
+def nest(key: str, value: Any) -> dict[str, Any]:
+    """`a.b` and 1 give {"a": {"b": 1}}."""
+    if key.count(".") >= MAX_DEPTH:
+        raise SynthError(f"The key {key:.40}... nests more than {MAX_DEPTH} levels deep.")
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return value
+
+
+def parse_overrides(overrides: Overrides) -> dict[str, Any]:
+    """All the overrides as one nested mapping; a later one wins."""
+    return reduce(merge, starmap(nest, override_pairs(overrides)), {})
 
 
 def _split(override: str) -> tuple[str, Any]:
