@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -37,6 +37,20 @@ class FrameResult:
     @property
     def scores(self) -> np.ndarray:
         return np.asarray(self.found.score if len(self.found) else [], np.float64)
+
+
+def relabel(boxes: Boxes, names: Sequence[str], classes: Sequence[str]) -> Boxes:
+    """Renumber rows whose ids index `names` so that they index `classes`, by name in any case.
+
+    The name `ignore` makes an ignore region. Rows of any other name are background, and dropped.
+    """
+    background = NO_CLASS - 1
+    ids = {name.casefold(): i for i, name in enumerate(classes)} | {"ignore": NO_CLASS}
+    # The last entry is where NO_CLASS, being -1, looks itself up.
+    new_ids = np.array([*(ids.get(name.casefold(), background) for name in names), NO_CLASS])
+    class_id = new_ids[boxes.class_id]
+    renumbered = replace(boxes, class_id=class_id, ignore=boxes.ignore | (class_id == NO_CLASS))
+    return renumbered[class_id != background]
 
 
 def match(result: FrameResult) -> np.ndarray:

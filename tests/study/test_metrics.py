@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 from synth.core.boxes import NO_CLASS, Boxes
-from synth.detect.metrics import FrameResult, continuity, frame_f1, mistakes, score_detections
+from synth.detect.metrics import (
+    FrameResult,
+    continuity,
+    frame_f1,
+    mistakes,
+    relabel,
+    score_detections,
+)
 
 A, B, ELSEWHERE = [0, 0, 10, 10], [50, 50, 90, 90], [200, 200, 210, 210]
 
@@ -98,3 +105,11 @@ def test_a_track_breaks_at_fifteen_missed_frames(gap, unbroken):
     report = continuity(results, 0.5)
     assert (report["unbroken_tracks"], report["longest_gap_frames"]) == (unbroken, gap)
     assert continuity([FrameResult(truth, both)], 0.5) is None
+
+
+def test_relabel_matches_names_drops_background_and_keeps_ignore_regions():
+    boxes = Boxes([A] * 5, [0, 1, 2, 3, NO_CLASS])
+    moved = relabel(boxes, ["Car", "bicycle", "person", "ignore"], ["person", "car"])
+    assert moved.class_id.tolist() == [1, 0, NO_CLASS, NO_CLASS]
+    assert moved.ignore.tolist() == [False, False, True, True]
+    assert len(relabel(Boxes(), [], ["car"])) == 0
