@@ -1,0 +1,165 @@
+"""Reading and encoding images. Arrays are (H, W) or (H, W, 3) in R, G, B order, and upright."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from synth.datasets.problems import BadData, bad_file, read_bytes
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+MAX_PIXELS = 160_000_000
+MAX_IMAGE_BYTES = 2 << 30
+JPEG_QUALITY = 95
+GREY_TOLERANCE = 6  # of 255: what JPEG and video codecs add between equal channels
+_PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+_ORIENTATION_TAG = 0x0112
+
+ImageFormat = Literal["jpeg", "png"]
+
+
+class Encoded(NamedTuple):
+    """An image file's suffix, with its dot, and its bytes."""
+
+    suffix: str
+    content: bytes
+
+
+class Header(NamedTuple):
+    """What an image file says about itself."""
+
+    size_px: tuple[int, int]  # width and height once upright
+    format: str  # JPEG, PNG, TIFF, BMP or WEBP
+    channels: int
+    eight_bit: bool
+    upright: bool  # false when a viewer has to apply an EXIF orientation
+
+
+def _unreadable(file: str | Path, reason: str) -> BadData:
+    return bad_file("unreadable-image", file, reason)
+
+
+def read_image_bytes(file: str | Path) -> bytes:
+    return read_bytes(file, "unreadable-image", MAX_IMAGE_BYTES)
+
+
+def read_header(file: str | Path, content: bytes | None = None) -> Header:
+    """Read the size and depth without decoding, and refuse an image above `MAX_PIXELS`."""
+    from PIL import Image
+
+    too_large = f"has more than the limit of {MAX_PIXELS:,} pixels; cut it into tiles"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow's own size limit, and untidy EXIF
+            source = file if content is None else io.BytesIO(content)
+            with Image.open(source, formats=_PILLOW_FORMATS) as image:
+                size, kind = image.size, "JPEG" if image.format == "MPO" else str(image.format)
+                # Without the test, Pillow decodes a whole PNG to look for EXIF at its end.
+                has_exif = kind == "TIFF" or "exif" in image.info
+                orientation = image.getexif().get(_ORIENTATION_TAG, 1) if has_exif else 1
+                channels = 3 if image.mode == "P" else len(image.getbands())
+                stored_as = str(image.tile[0].args) if image.tile else ""
+                deep = image.mode[0] in "IF" or ";16" in stored_as
+    except Image.DecompressionBombError as error:
+        raise _unreadable(file, too_large) from error
+    except (OSError, ValueError, SyntaxError) as error:
+        reason = getattr(error, "strerror", None) or "not a JPEG, PNG or TIFF that can be decoded"
+        raise _unreadable(file, f"cannot be read as an image: {reason}") from error
+    if size[0] * size[1] > MAX_PIXELS:
+        raise _unreadable(file, too_large)
+    if orientation in (5, 6, 7, 8) and kind != "TIFF":  # Pillow has turned a TIFF's size already
+        size = size[1], size[0]
+    return Header(size, kind, channels, not deep, orientation not in range(2, 9))
+
+
+def verify_image(file: str | Path, content: bytes, header: Header) -> None:
+    """Refuse a file that is cut short or damaged, without decoding it where that is possible."""
+    if header.format == "JPEG" and content.endswith(b"\xff\xd9"):
+        return
+    if header.format not in ("JPEG", "PNG"):
+        _decode(file, content)
+        return
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            image.verify() if header.format == "PNG" else image.load()
+    except (OSError, ValueError, SyntaxError, IndexError) as error:
+        raise _unreadable(file, "is cut short or damaged") from error
+
+
+def _decode(file: str | Path, content: bytes) -> np.ndarray:
+    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR  # applies EXIF rotation and drops alpha
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    if image is None:
+        raise _unreadable(file, "is cut short or damaged")
+    return image
+
+
+def read_image(file: str | Path, content: bytes | None = None) -> np.ndarray:
+    """Decode to uint8, uint16 or float32, with the file's own one or three channels."""
+    content = read_image_bytes(file) if content is None else content
+    header = read_header(file, content)
+    if header.format in ("JPEG", "PNG"):
+        verify_image(file, content, header)
+    image = _decode(file, content)
+    if image.dtype not in (np.uint8, np.uint16):
+        image = image.astype(np.float32, copy=False)
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def read_pages(file: str | Path) -> np.ndarray:
+    """Decode a TIFF of four pages, R, G, B and IR, to (H, W, 4)."""
+    content = read_image_bytes(file)
+    read_header(file, content)
+    _, pages = cv2.imdecodemulti(
+        np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED, None, (0, 5)
+    )
+    if len(pages) != 4 or any(page.shape != pages[0].shape[:2] for page in pages):
+        raise _unreadable(file, "is not a TIFF of four grey pages, as `channels: 4` requires")
+    return np.stack(pages, axis=2)
+
+
+def is_grey(image: np.ndarray) -> bool:
+    """Whether the image has one channel, or three that differ by no more than codec noise."""
+    if image.ndim == 2:
+        return True
+    red, green, blue = cv2.split(image)
+    spread = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF))
+    return spread <= (GREY_TOLERANCE if image.dtype == np.uint8 else 0)
+
+
+def to_grey(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def to_rgb(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+
+
+def encode_image(
+    image: np.ndarray, image_format: ImageFormat = "jpeg", quality: int = JPEG_QUALITY
+) -> Encoded:
+    """Encode 8-bit as `image_format`. To keep their depth, 16-bit is always PNG and float TIFF."""
+    if image.dtype not in (np.uint8, np.uint16):
+        image, suffix = image.astype(np.float32, copy=False), ".tiff"
+        # Without this, OpenCV stores three float channels in a lossy logarithmic coding.
+        options = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
+    elif image.dtype == np.uint8 and image_format == "jpeg":
+        suffix, options = ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality]
+    else:
+        suffix, options = ".png", []
+    if image.ndim == 3 and image.shape[2] == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return Encoded(suffix, cv2.imencode(suffix, image, options)[1].tobytes())
+
+
+def encode_pages(rgb: np.ndarray, ir: np.ndarray) -> Encoded:
+    """Encode an 8-bit pair as the four-page TIFF that Ultralytics reads with `channels: 4`."""
+    return Encoded(".tiff", cv2.imencodemulti(".tiff", [*cv2.split(rgb), ir])[1].tobytes())

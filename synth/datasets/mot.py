@@ -1,0 +1,53 @@
+"""Clips' tracks in the MOTChallenge text format, whose frames and pixels count from 1."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from synth.core.boxes import Boxes
+from synth.datasets.native_reader import NativeDataset
+from synth.datasets.problems import read_text
+
+
+def track_rows(clip_frame: int, boxes: Boxes) -> str:
+    """frame, track, left, top, width, height, counts (0 for an ignore row), class, visibility."""
+    if boxes.instance_id is None:
+        return ""
+    visible = np.ones(len(boxes)) if boxes.visible_fraction is None else boxes.visible_fraction
+    rows = zip(boxes.instance_id, boxes.xyxy, boxes.ignore, boxes.class_id, visible, strict=True)
+    return "".join(
+        f"{clip_frame + 1},{track},{x1 + 1:.2f},{y1 + 1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},"
+        f"{int(not ignore)},{class_id + 1},{visibility:.3f}\n"
+        for track, (x1, y1, x2, y2), ignore, class_id, visibility in rows
+    )
+
+
+def mot_files(dataset: NativeDataset) -> dict[str, bytes]:
+    """For each camera and clip with track ids: gt/gt.txt, and the list of its images in order."""
+    clips: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
+    tracked = set()
+    for index, entry in enumerate(dataset.entries):
+        # Searching the text spares parsing every record of a large set that has no clips.
+        if '"clip_frame"' not in read_text(dataset.record_file(index)):
+            continue
+        meta = dataset.meta(index)
+        if meta.get("clip") is None:
+            continue
+        for modality in entry.pictures:
+            folder = f"mot/{modality}/" + re.sub(r"[^\w-]", "_", str(meta["clip"]))
+            boxes, position = dataset.boxes(index, modality), meta["clip_frame"]
+            image = dataset.path(index, modality).relative_to(dataset.root).as_posix()
+            clips[folder].append(
+                (position, track_rows(position, boxes), f"{position + 1},{image}\n")
+            )
+            if boxes.instance_id is not None:
+                tracked.add(folder)
+    files = {}
+    for folder in sorted(tracked):
+        _, rows, images = zip(*sorted(clips[folder]), strict=True)
+        files[f"{folder}/gt/gt.txt"] = "".join(rows).encode()
+        files[f"{folder}/frames.txt"] = "".join(images).encode()
+    return files

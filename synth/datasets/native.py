@@ -1,0 +1,91 @@
+"""Writing our own layout. The functions return {relative path: bytes} and touch no file."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from synth.core.frame import Frame, Modality
+from synth.datasets import records
+from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat, encode_image
+from synth.datasets.records import FORMAT_VERSION, record_path
+from synth.datasets.yolo_labels import box_rows, data_yaml, writable_rows
+
+__all__ = ["FORMAT_VERSION", "dataset_files", "frame_files", "record_path"]
+
+
+def frame_files(
+    frame: Frame,
+    classes: Sequence[str],
+    image_format: ImageFormat = "jpeg",
+    quality: int = JPEG_QUALITY,
+    originals: Mapping[Modality, Encoded | None] | None = None,
+) -> dict[str, bytes]:
+    """One frame's files. The record comes last, so a frame whose record exists is complete.
+
+    `originals` holds, from `Dataset.original`, the bytes of views whose pixels did not change.
+    Masks, depth and temperature are written when the frame has them.
+    """
+    split, stem = frame.split, frame.stem
+    files: dict[str, bytes] = {}
+    views = {}
+    for modality, view in frame.views.items():
+        image = (originals or {}).get(modality) or encode_image(view.image, image_format, quality)
+        rows = box_rows(writable_rows(view.boxes, classes), view.size_px).encode()
+        files[f"{modality}/images/{split}/{stem}{image.suffix}"] = image.content
+        files[records.label_path(modality, split, stem)] = rows
+        if view.mask is not None:
+            mask = encode_image(view.mask.astype(np.uint16, copy=False))
+            files[records.mask_path(modality, split, stem)] = mask.content
+        views[modality] = {
+            "size_px": view.size_px,
+            "label_crc32": zlib.crc32(rows),  # lets the reader notice a label file edited later
+            "boxes": records.boxes_to_json(view.boxes),
+        }
+    if frame.depth_m is not None:
+        depth = encode_image(frame.depth_m.astype(np.float32, copy=False))
+        files[records.depth_path(split, stem)] = depth.content
+    if frame.temperature_k is not None:
+        centikelvin = (frame.temperature_k * records.CENTIKELVIN_PER_K).round().clip(0, 65535)
+        temperature = encode_image(centikelvin.astype(np.uint16))
+        files[records.temperature_path(split, stem)] = temperature.content
+    files[record_path(split, stem)] = records.to_json({"meta": frame.meta, "views": views})
+    return files
+
+
+def dataset_files(
+    root: Path, classes: Sequence[str], info: Mapping[str, Any] | None = None
+) -> dict[str, bytes]:
+    """The files that describe the frames already written under `root`, with dataset.json last.
+
+    `info` goes into dataset.json: the command, the seed and the resolved config.
+    """
+    from synth.datasets.mot import mot_files
+    from synth.datasets.native_reader import list_frames
+    from synth.datasets.sheets import contact_sheet, spread
+
+    dataset = list_frames(root, list(classes))
+    files = {
+        f"{modality}/data.yaml": data_yaml(
+            classes, dataset.select(modality=modality).splits
+        ).encode()
+        for modality in dataset.modalities
+    }
+    files |= mot_files(dataset)
+    if len(dataset):
+        sheet = contact_sheet(dataset, spread(len(dataset), 8))
+        files["preview.jpg"] = encode_image(sheet, quality=90).content
+    manifest = {
+        "format": records.FORMAT_NAME,
+        "format_version": FORMAT_VERSION,
+        "classes": list(classes),
+        "modalities": dataset.modalities,
+        "frames": len(dataset),
+        "splits": {split: len(dataset.select(split)) for split in dataset.splits},
+    }
+    files[records.MANIFEST] = records.to_json(manifest | dict(info or {}), indent=2) + b"\n"
+    return files

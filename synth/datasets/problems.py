@@ -1,0 +1,55 @@
+"""What is wrong with a data set, and where."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from synth.core.errors import SynthError
+
+MAX_TEXT_BYTES = 64 << 20
+
+
+class Problem(NamedTuple):
+    """One finding. An error loses or falsifies data unless it is fixed; a warning does not."""
+
+    kind: str
+    file: str
+    line: int | None
+    message: str
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+def warning(kind: str, file: str, message: str, line: int | None = None) -> Problem:
+    return Problem(kind, file, line, message, "warning")
+
+
+class BadData(SynthError):
+    """A file that cannot be used. `check` collects these and `export --skip-bad` passes them."""
+
+    @property
+    def problem(self) -> Problem:
+        return self.args[0]
+
+
+def bad_file(kind: str, file: str | Path, message: str, line: int | None = None) -> BadData:
+    return BadData(Problem(kind, str(file), line, message))
+
+
+def read_bytes(file: str | Path, kind: str, limit_bytes: int) -> bytes:
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            if stream.seek(0, 2) > limit_bytes:
+                raise bad_file(kind, file, f"is larger than the limit of {limit_bytes >> 20} MiB")
+            stream.seek(0)
+            return stream.readall()
+    except OSError as error:
+        raise bad_file(kind, file, f"cannot be read: {error.strerror}") from error
+
+
+def read_text(file: str | Path, limit_bytes: int = MAX_TEXT_BYTES) -> str:
+    try:
+        return read_bytes(file, "unreadable-label", limit_bytes).decode().removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        raise bad_file("unreadable-label", file, "is not UTF-8 text; save it as UTF-8") from error

@@ -1,0 +1,80 @@
+"""Our own layout's file names, and the per-frame JSON record that holds what YOLO rows cannot."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from synth.core.boxes import Boxes
+
+FORMAT_NAME = "rgbt-synth"
+FORMAT_VERSION = 1
+MANIFEST = "dataset.json"
+CENTIKELVIN_PER_K = 100
+_DECIMALS = 4
+_WHOLE_COLUMNS = {"class_id": np.int64, "instance_id": np.int64, "ignore": bool}
+
+
+def record_path(split: str, stem: str) -> str:
+    return f"records/{split}/{stem}.json"
+
+
+def label_path(modality: str, split: str, stem: str) -> str:
+    return f"{modality}/labels/{split}/{stem}.txt"
+
+
+def mask_path(modality: str, split: str, stem: str) -> str:
+    # Not under rgb/ or ir/, where Ultralytics would take a `masks` folder for semantic masks.
+    return f"masks/{modality}/{split}/{stem}.png"
+
+
+def depth_path(split: str, stem: str) -> str:
+    return f"depth/{split}/{stem}.tiff"
+
+
+def temperature_path(split: str, stem: str) -> str:
+    return f"temperature/{split}/{stem}.png"
+
+
+def _plain(column: Any) -> list[Any]:
+    array = np.asarray(column)
+    return (
+        array.astype(np.float64).round(_DECIMALS) if array.dtype.kind == "f" else array
+    ).tolist()
+
+
+def boxes_to_json(boxes: Boxes) -> dict[str, Any]:
+    columns = {column.name: getattr(boxes, column.name) for column in fields(boxes)}
+    return {
+        name: [[_plain(ring) for ring in row] for row in column]
+        if name == "polygons"
+        else _plain(column)
+        for name, column in columns.items()
+        if column is not None
+    }
+
+
+def boxes_from_json(stored: dict[str, Any]) -> Boxes:
+    columns: dict[str, Any] = {}
+    for name in {column.name for column in fields(Boxes)} & stored.keys():
+        if name == "polygons":
+            columns[name] = [
+                [np.array(ring, float).reshape(-1, 2) for ring in row] for row in stored[name]
+            ]
+        else:
+            column = np.array(stored[name], _WHOLE_COLUMNS.get(name, np.float64))
+            columns[name] = column.reshape(-1, 4, 2) if name == "corners" else column
+    return Boxes(**columns)
+
+
+def to_json(value: Any, indent: int | None = None) -> bytes:
+    """JSON that also takes NumPy values and paths, and is compact unless indented."""
+    return json.dumps(
+        value,
+        indent=indent,
+        separators=None if indent else (",", ":"),
+        default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other),
+    ).encode()
