@@ -1,0 +1,89 @@
+"""The per-pixel loops. Each reads its input once and writes the final type."""
+
+import numpy as np
+from numba import njit
+
+from augment.pixels import Range, limits
+
+_compiled = njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
+_CHUNK = 2048  # values that stay in the first-level cache between two loops
+
+
+def storing(image: np.ndarray, value_range: Range) -> np.ndarray:
+    """Floor, ceiling and rounding offset with which a kernel stores a value of `image`."""
+    return np.array([*limits(image, value_range), 0.5 * (image.dtype.kind == "u")], np.float32)
+
+
+@_compiled
+def add_noise(
+    values: np.ndarray,
+    codes: np.ndarray,
+    quantiles: np.ndarray,
+    sigma_at_zero: np.float32,
+    sigma_per_value: np.float32,
+    store: np.ndarray,
+) -> np.ndarray:
+    """Add `quantiles[code]`, times a sigma that is linear in the value, to a flat array."""
+    out = np.empty_like(values)
+    floor, ceiling, rounding = store
+    noise = np.empty(_CHUNK, np.float32)
+    for start in range(0, len(values), _CHUNK):
+        source, target = values[start : start + _CHUNK], out[start : start + _CHUNK]
+        chunk_codes = codes[start : start + _CHUNK]
+        for i in range(len(source)):
+            noise[i] = quantiles[chunk_codes[i]]
+        for i in range(len(source)):
+            value = np.float32(source[i])
+            value += noise[i] * (sigma_at_zero + sigma_per_value * value)
+            target[i] = min(max(value, floor), ceiling) + rounding
+    return out
+
+
+@_compiled
+def scale_about(
+    rows: np.ndarray, gain: np.ndarray, pivot: np.float32, store: np.ndarray
+) -> np.ndarray:
+    """Scale each value's distance from `pivot`. `rows` is (H, W * channels), `gain` is (H, W)."""
+    out = np.empty_like(rows)
+    floor, ceiling, rounding = store
+    width = gain.shape[1]
+    channels = rows.shape[1] // width
+    spread = np.empty(rows.shape[1], np.float32)
+    for y in range(len(rows)):
+        source, target, row_gain = rows[y], out[y], gain[y]
+        if channels == 3:  # a constant stride lets the compiler vectorise the common case
+            for x in range(width):
+                spread[3 * x] = spread[3 * x + 1] = spread[3 * x + 2] = row_gain[x]
+        elif channels == 4:
+            for x in range(4 * width):
+                spread[x] = row_gain[x >> 2]
+        factors = row_gain if channels == 1 else spread
+        for i in range(len(source)):
+            value = pivot + (np.float32(source[i]) - pivot) * factors[i]
+            target[i] = min(max(value, floor), ceiling) + rounding
+    return out
+
+
+@_compiled
+def average_taps(
+    padded: np.ndarray,
+    tap_rows: np.ndarray,
+    tap_columns: np.ndarray,
+    weights: np.ndarray,
+    rounding: np.float32,
+    out: np.ndarray,
+) -> None:
+    """Weighted mean of shifted copies of `padded`, summed in the type of `weights`."""
+    width = out.shape[1]
+    total = np.empty(width, weights.dtype)
+    share = np.float32(1 / weights.sum())
+    for y in range(len(out)):
+        total[:] = 0
+        for tap in range(len(weights)):
+            weight = weights[tap]
+            source = padded[y + tap_rows[tap], tap_columns[tap] :]
+            for i in range(width):
+                total[i] += weight * source[i]
+        target = out[y]
+        for i in range(width):
+            target[i] = np.float32(total[i]) * share + rounding

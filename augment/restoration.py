@@ -1,0 +1,170 @@
+"""The EGD-YOLO paper's restoration: adaptive median, Richardson-Lucy, unsharp mask."""
+
+from dataclasses import asdict
+from typing import Any
+
+import cv2
+import numpy as np
+
+from augment import blind
+from augment.blur import gaussian_blur, motion_blur
+from augment.pairs import length_scale
+from augment.pixels import (
+    Range,
+    keeps_format,
+    require,
+    scene_range,
+    size_px,
+    to_type_of,
+    working_copy,
+)
+
+# What `restore` must see before it acts. Values are shares of the range from black to white.
+_MIN_IMPULSE_SHARE = 0.001
+_MIN_NOISE_SIGMA = 7 / 255
+_MIN_MOTION_EVIDENCE = 14
+_MAX_SHARPNESS_ALONG = 1.3
+_MIN_EDGE_WIDTH_PX = 1.5  # on a 320 px frame
+_MIN_EDGE_HEIGHT = 0.2
+
+_EXTREME = 0.04  # how near black or white an impulse is
+_LONE_STEP = 0.2
+_RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+
+
+def _normalised(image: np.ndarray, span: Range) -> np.ndarray:
+    return (image.astype(np.float32) - np.float32(span[0])) * np.float32(1 / (span[1] - span[0]))
+
+
+def _stored(image: np.ndarray, picture: np.ndarray, span: Range) -> np.ndarray:
+    return to_type_of(image, picture * (span[1] - span[0]) + span[0], span)
+
+
+def _impulse_share(luminance: np.ndarray) -> float:
+    """The share of pixels that are black or white and far from all eight neighbours."""
+    salt = (luminance > 1 - _EXTREME) & (luminance - cv2.dilate(luminance, _RING) > _LONE_STEP)
+    pepper = (luminance < _EXTREME) & (cv2.erode(luminance, _RING) - luminance > _LONE_STEP)
+    return np.count_nonzero(salt | pepper) / luminance.size
+
+
+def _without_impulses(picture: np.ndarray) -> np.ndarray:
+    """Black and white pixels take the 3x3 median, or the 5x5 one where that is an impulse too."""
+    picture = picture.copy()
+    extreme = np.abs(blind.grey(picture) - 0.5) > 0.5 - _EXTREME
+    median = cv2.medianBlur(picture, 3)
+    crowded = extreme & (np.abs(blind.grey(median) - 0.5) > 0.5 - _EXTREME)
+    if crowded.any():
+        median[crowded] = cv2.medianBlur(picture, 5)[crowded]
+    picture[extreme] = median[extreme]
+    return picture
+
+
+def _without_noise(picture: np.ndarray, sigma: float) -> np.ndarray:
+    """Pixels take the 3x3 median as far as noise explains their difference from it."""
+    median = cv2.medianBlur(picture, 3)
+    detail = picture - median
+    variance = cv2.blur(detail * detail, (5, 5))
+    return median + detail * (1 - sigma**2 / np.maximum(variance, sigma**2 + 1e-12))
+
+
+@keeps_format
+def adaptive_median(image: np.ndarray, value_range: Range | None = None) -> np.ndarray:
+    """A 3x3 median that replaces impulses and noise, and spares detail that stands above them."""
+    span = value_range or scene_range(image)
+    picture = _without_impulses(_normalised(image, span))
+    if min(image.shape[:2]) >= blind.MIN_SIDE_PX:
+        picture = _without_noise(picture, blind.noise_sigma(picture))
+    return _stored(image, picture, span)
+
+
+def _deconvolved(
+    picture: np.ndarray, length_px: float, angle_deg: float, rounds: int
+) -> np.ndarray:
+    floor = 0.02  # the ratio below is unstable near black
+    observed = picture.clip(0) + floor
+    estimate = observed.copy()
+    for _ in range(rounds):
+        # A centred line is its own mirror image, so the same blur serves both ways.
+        ratio = motion_blur(estimate, length_px, angle_deg)
+        estimate *= motion_blur(np.divide(observed, ratio, out=ratio), length_px, angle_deg)
+    return estimate - floor
+
+
+@keeps_format
+def richardson_lucy(
+    image: np.ndarray,
+    length_px: float,
+    angle_deg: float,
+    iterations: int = 10,
+    value_range: Range | None = None,
+) -> np.ndarray:
+    """Undo `motion_blur` of this length and angle."""
+    require(0 <= iterations <= 1000, f"iterations is from 0 to 1000, not {iterations}.")
+    span = value_range or scene_range(image)
+    picture = _deconvolved(_normalised(image, span), length_px, angle_deg, iterations)
+    return _stored(image, picture, span)
+
+
+def _sharpened(picture: np.ndarray, sigma_px: float, amount: float, threshold: float) -> np.ndarray:
+    detail = picture - gaussian_blur(picture, sigma_px)
+    return picture + amount * detail * (np.abs(detail) >= threshold)
+
+
+@keeps_format
+def unsharp_mask(
+    image: np.ndarray,
+    sigma_px: float = 1.0,
+    amount: float = 1.5,
+    threshold: float = 0.01,
+    value_range: Range | None = None,
+) -> np.ndarray:
+    """Add `amount` times the detail finer than `sigma_px`, where it exceeds `threshold`."""
+    span = value_range or scene_range(image)
+    return _stored(image, _sharpened(_normalised(image, span), sigma_px, amount, threshold), span)
+
+
+def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[dict[str, Any]]]:
+    """Return the restored image and a JSON record of the steps that ran.
+
+    Each step runs only on evidence of the fault it mends, so a clean frame comes back unchanged.
+    `always` runs all three on every frame with the paper's settings.
+    """
+    plain = working_copy(image)
+    steps: list[dict[str, Any]] = []
+    if min(plain.shape[:2]) < blind.MIN_SIDE_PX:
+        return image.copy(), steps
+    span = scene_range(plain)
+    picture = _normalised(plain, span)
+
+    if (share := _impulse_share(blind.grey(picture))) >= _MIN_IMPULSE_SHARE or always:
+        picture = _without_impulses(picture)
+        steps.append({"name": "adaptive_median", "impulse_share": share})
+    # The blur's zeros are easier to find before a median has reshaped the spectrum.
+    motion = blind.estimate_motion(blind.grey(picture))
+    if noisy := (sigma := blind.noise_sigma(picture)) >= _MIN_NOISE_SIGMA or always:
+        picture = _without_noise(picture, sigma)
+        steps.append({"name": "adaptive_median", "noise_sigma_of_255": 255 * sigma})
+
+    if smeared := always or (
+        motion.evidence >= _MIN_MOTION_EVIDENCE
+        and blind.sharpness_along(blind.grey(picture), motion) <= _MAX_SHARPNESS_ALONG
+    ):
+        picture = _deconvolved(picture, motion.length_px, motion.angle_deg, 10)
+        steps.append({"name": "richardson_lucy", **asdict(motion)})
+
+    sigma_px = 1.0 if always else None if noisy or smeared else _defocus_px(blind.grey(picture))
+    if sigma_px:
+        picture = _sharpened(picture, sigma_px, 1.5, 0.01)
+        steps.append({"name": "unsharp_mask", "sigma_px": sigma_px})
+
+    if not steps:
+        return image.copy(), steps
+    return _stored(plain, picture, span).astype(image.dtype).reshape(image.shape), steps
+
+
+def _defocus_px(luminance: np.ndarray) -> float | None:
+    """The sigma of the blur, if even the steepest edge is soft."""
+    scale = max(1.0, length_scale(size_px(luminance)))
+    width_px, height = blind.edge_width_px(luminance, 2 * scale)
+    soft = _MIN_EDGE_WIDTH_PX * scale <= width_px <= 10 * scale and height >= _MIN_EDGE_HEIGHT
+    return width_px if soft else None
