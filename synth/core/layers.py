@@ -12,7 +12,8 @@ from synth.core.errors import SynthError
 from synth.core.yaml_files import MAX_DEPTH, parse_yaml
 
 Model = TypeVar("Model", bound=BaseModel)
-Overrides = Mapping[str, Any] | Iterable[str] | None  # {"a.b": 1}, {"a": {"b": 1}} or ["a.b=1"]
+# {"a.b": 1}, {"a": {"b": 1}}, ["a.b=1"] or [("a.b", 1)]
+Overrides = Mapping[str, Any] | Iterable[str | tuple[str, Any]] | None
 
 
 def merge(base: Mapping[Any, Any], over: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -37,7 +38,8 @@ def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
     """Each dotted key with its value. Values in `key=value` strings are read as YAML."""
     if isinstance(overrides, Mapping):
         return list(overrides.items())
-    return list(map(_split, [overrides] if isinstance(overrides, str) else overrides or ()))
+    listed = [overrides] if isinstance(overrides, str) else overrides or []
+    return [_split(each) if isinstance(each, str) else each for each in listed]
 
 
 def nest(key: str, value: Any) -> dict[str, Any]:

@@ -1,0 +1,61 @@
+"""`synth render`"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from synth.cli import options
+from synth.cli.options import Env, Overrides, Overwrite, Ray, Resume, Seed, Shard, Workers
+
+
+def render(
+    env: Env = "city",
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Folder to write. Default: out/NAME.")
+    ] = None,
+    frames: Annotated[int | None, typer.Option(metavar="N", help="How many pairs.")] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="day, night, mixed or HH:MM.")
+    ] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Such as 640x512.")] = None,
+    backend: Annotated[str | None, typer.Option(metavar="NAME", help="embedded or airsim.")] = None,
+    overrides: Overrides = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    ray: Ray = None,
+    shard: Shard = None,
+) -> None:
+    """Render labelled RGB and thermal pairs of an environment."""
+    from synth.jobs.render import render_dataset
+
+    summary = render_dataset(
+        env,
+        out,
+        frames=frames,
+        time=time,
+        size=size,
+        backend=backend,
+        overrides=overrides,
+        seed=seed,
+        workers=workers,
+        resume=resume,
+        overwrite=overwrite,
+        ray=ray,
+        shard=shard,
+        progress=True,
+    )
+    options.report(summary)
+    if summary.done == summary.total:
+        root, source = summary.out, shlex.quote(str(summary.out))
+        print(f"\nPreview:   {root / 'preview.jpg'}")
+        print(f"YOLO sets: {root / 'rgb/data.yaml'}, {root / 'ir/data.yaml'}")
+        print(f"Next:      synth train {source} --model yolov8n --out runs/detector")
+        print(f"           synth export {source} --format coco --out out/coco")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(render)

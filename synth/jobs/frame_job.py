@@ -1,0 +1,136 @@
+"""Jobs whose items are frames, written in our own layout."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from synth.core.frame import Frame, Modality
+from synth.datasets import native
+from synth.datasets.dataset import Dataset
+from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat
+from synth.jobs.runner import Job, Output, RunOptions, Summary, run_job
+
+
+class Made(NamedTuple):
+    """A frame with what goes with it. `make` may return a plain tuple, or only the frame."""
+
+    frame: Frame
+    counts: Mapping[str, int] = {}
+    originals: Mapping[Modality, Encoded | None] = {}  # the bytes of views that did not change
+
+
+@dataclass(frozen=True)
+class FrameJob:
+    """Frame `i` is `make(load(i))`. Fields that `Job` also has mean the same here."""
+
+    name: str
+    count: int
+    make: Callable[[Any], Any]
+    classes: Sequence[str]
+    settings: Mapping[str, Any]  # saved in dataset.json as `config`
+    seed: int | None = None
+    load: Callable[[int], Any] = int
+    sources: Sequence[Path] = ()
+    fingerprints: Mapping[str, str] = field(default_factory=dict)  # of inputs a resume must match
+    image_format: ImageFormat = "jpeg"
+    quality: int = JPEG_QUALITY
+    group_size: int = 1
+    load_in_driver: bool = False
+    slow_start: bool = False
+
+    @classmethod
+    def over(
+        cls,
+        dataset: Dataset,
+        *,
+        make: Callable[[int, Frame], Any],
+        keep: Sequence[Modality] = (),
+        **fields: Any,
+    ) -> "FrameJob":
+        """A job that turns each frame of `dataset` into `make(index, frame)`.
+
+        A view in `keep` whose image `make` hands back as it came is copied, not encoded again.
+        """
+        return cls(
+            **{"classes": dataset.classes} | fields,
+            count=len(dataset),
+            load=partial(_read, dataset, keep),
+            make=partial(_remake, make),
+            sources=source_paths(dataset),
+            fingerprints={"source": fingerprint(dataset)},
+        )
+
+
+def run_frame_job(job: FrameJob, out: Path | str, options: RunOptions | None = None) -> Summary:
+    """Write the frames, then data.yaml, dataset.json and preview.jpg."""
+    root = Path(out).expanduser()
+    info = {"command": job.name, "seed": job.seed, "config": job.settings}
+    identity = {"seed": job.seed, "classes": list(job.classes), **job.settings, **job.fingerprints}
+    items = Job(
+        job.name,
+        job.count,
+        partial(_encode, job.make, list(job.classes), job.image_format, job.quality),
+        identity,
+        load=job.load,
+        finish=lambda _: native.dataset_files(root, job.classes, info),
+        sources=job.sources,
+        group_size=job.group_size,
+        load_in_driver=job.load_in_driver,
+        slow_start=job.slow_start,
+    )
+    return run_job(items, root, options)
+
+
+def source_paths(dataset: Dataset) -> list[Path]:
+    """What an output may not overlap: the root, and images that its lists name elsewhere."""
+    files = {picture.file for entry in dataset.entries for picture in entry.pictures.values()}
+    if len(files) == 1:  # one image or video, whose root is merely the folder it lies in
+        return [Path(*files)]
+    return [dataset.root, *map(Path, sorted({os.path.dirname(file) for file in files}))]
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """Changes when frames are added, removed, renamed or moved, or an image's file size changes."""
+    digest = hashlib.sha256()
+    for entry in dataset.entries:
+        sizes = {name: os.path.getsize(picture.file) for name, picture in entry.pictures.items()}
+        digest.update(ascii((entry.split, entry.stem, sizes)).encode())
+    return f"{len(dataset)} frames, {digest.hexdigest()[:12]}"
+
+
+def as_made(result: Any) -> Made:
+    return Made(result) if isinstance(result, Frame) else Made(*result)
+
+
+def _read(dataset: Dataset, keep: Sequence[Modality], index: int) -> tuple[int, Made]:
+    frame = dataset[index]
+    originals = {name: dataset.original(index, name) for name in frame.views if name in keep}
+    return index, Made(frame, originals=originals)
+
+
+def _remake(make: Callable[[int, Frame], Any], item: tuple[int, Made]) -> Made:
+    index, source = item
+    made = as_made(make(index, source.frame))
+    unchanged = {
+        name: source.originals[name]
+        for name, view in made.frame.views.items()
+        if name in source.originals and view.image is source.frame.views[name].image
+    }
+    return made._replace(originals=unchanged)
+
+
+def _encode(
+    make: Callable[[Any], Any], classes: list[str], format: ImageFormat, quality: int, item: Any
+) -> Output:
+    frame, own_counts, originals = as_made(make(item))
+    boxes = next(iter(frame.views.values())).boxes  # a pair's objects count once
+    counts = Counter({"frames": 1, f"split/{frame.split}": 1, "ignored": int(boxes.ignore.sum())})
+    counts["night"] = int(bool(frame.meta.get("night")))
+    counts.update(f"boxes/{classes[class_id]}" for class_id in boxes.class_id[~boxes.ignore])
+    counts.update(own_counts)
+    return Output(native.frame_files(frame, classes, format, quality, originals), +counts)
