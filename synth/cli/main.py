@@ -1,19 +1,39 @@
 """The `synth` command."""
 
 import pkgutil
+import signal
 import sys
 from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
 import synth.cli
 from synth.core.errors import SynthError
+from synth.jobs.kernel_cache import ensure_cache_folder
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"rgbt-synth {version('rgbt-synth')}")
+        raise typer.Exit
 
 
 @app.callback()
-def describe() -> None:
+def describe(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Make labelled, paired RGB and thermal drone imagery, and train detectors on it."""
 
 
@@ -24,9 +44,19 @@ for _found in pkgutil.iter_modules(synth.cli.__path__):
             _module.register(app)
 
 
+def _interrupt(*_: Any) -> None:
+    raise KeyboardInterrupt
+
+
 def main() -> None:
+    ensure_cache_folder()
+    signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's stop cleans up as Ctrl-C does
     try:
         app()
     except (SynthError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == 130:  # Typer's status for Ctrl-C
+            print("\nStopped. If it was writing, add --resume to carry on.", file=sys.stderr)
+        raise

@@ -12,6 +12,7 @@ from synth.core.errors import SynthError
 from synth.core.frame import Frame
 from synth.core.layers import Overrides, override_pairs
 from synth.jobs.frame_job import FrameJob, as_made, run_frame_job
+from synth.jobs.kernel_cache import compile_in_turn
 from synth.jobs.runner import RunOptions, Summary
 
 DEFAULT_OUT = Path("out")
@@ -90,6 +91,7 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
 
 
 def embedded_frame(config: RenderConfig, seed: int, index: int) -> Frame:
+    compile_in_turn()
     from synth.jobs.frames import render_frame  # a driver that only writes never loads Numba
 
     return render_frame(config, seed, index)
