@@ -1,8 +1,10 @@
 """The `synth` command."""
 
+import os
 import pkgutil
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -44,13 +46,16 @@ for _found in pkgutil.iter_modules(synth.cli.__path__):
             _module.register(app)
 
 
-def _interrupt(*_: Any) -> None:
+def _interrupt(command_pid: int, *_: Any) -> None:
+    """A scheduler's SIGTERM cleans up as Ctrl-C does. A forked loader worker just ends."""
+    if os.getpid() != command_pid:
+        os._exit(0)
     raise KeyboardInterrupt
 
 
 def main() -> None:
     ensure_cache_folder()
-    signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's stop cleans up as Ctrl-C does
+    signal.signal(signal.SIGTERM, partial(_interrupt, os.getpid()))
     try:
         app()
     except (SynthError, OSError) as error:
