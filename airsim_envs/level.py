@@ -5,6 +5,7 @@ from typing import Annotated, Self, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -14,6 +15,7 @@ from pydantic import (
 from airsim_envs.patterns import check_pattern
 
 MAX_RULES = 200
+MAX_RULE_CHARS = 1000
 MAX_POOL = 5000
 Number = TypeVar("Number", int, float)
 
@@ -24,9 +26,11 @@ def _ordered(bounds: tuple[Number, Number]) -> tuple[Number, Number]:
     return bounds
 
 
-Pattern = Annotated[str, AfterValidator(check_pattern)]
+Pattern = Annotated[str, AfterValidator(lambda pattern: check_pattern(pattern, MAX_RULE_CHARS))]
 Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
-Span = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ordered)]
+_twice_if_one = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else (v, v))
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Span = Annotated[tuple[Coordinate, Coordinate], _twice_if_one, AfterValidator(_ordered)]
 Count = Annotated[int, Field(ge=0, le=MAX_POOL)]
 
 
@@ -47,13 +51,13 @@ class Target(Section):
 
     label: str
     material: str
-    spawn: tuple[str, ...] = ()  # static meshes; the pool cycles through those the level has
+    spawn: Names = ()  # static meshes; the pool cycles through those the level has
     move: Pattern | None = None  # Movable actors of the level, used when nothing can be spawned
-    count: Annotated[tuple[Count, Count], AfterValidator(_ordered)] = (1, 5)
+    count: Annotated[tuple[Count, Count], _twice_if_one, AfterValidator(_ordered)] = (1, 5)
     scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)
     pivot_height_m: float = 0.0  # of the actor's origin above its feet
     radius_m: PositiveFloat = 0.5  # the room it needs
-    ground: tuple[str, ...] = ()  # materials it may stand on; empty means any level surface
+    ground: Names = ()  # materials it may stand on; empty means any level surface
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -67,7 +71,7 @@ class Area(Section):
 
     north_m: Span = (-50.0, 50.0)
     east_m: Span = (-50.0, 50.0)
-    ground_down_m: Coordinate = 0.0  # how far the ground lies below the player start
+    ground_down_m: Coordinate | None = 0.0  # below the player start; None: measure it each frame
 
 
 class Level(Section):
@@ -75,3 +79,17 @@ class Level(Section):
     meshes: tuple[MeshRule, ...] = Field(default=(), max_length=MAX_RULES)
     targets: tuple[Target, ...] = Field(default=(), max_length=MAX_RULES)
     area: Area = Area()
+    # AirSim 1.4 to 1.6 cannot list their assets, and crash on an unknown one.
+    trust_assets: bool = False
+
+    @property
+    def materials(self) -> list[str]:
+        """Every material that is named, the default first."""
+        named = [rule.material for rule in self.meshes] + [t.material for t in self.targets]
+        standable = [material for target in self.targets for material in target.ground]
+        return list(dict.fromkeys([self.default_material, *named, *standable]))
+
+    @property
+    def labels(self) -> list[str]:
+        entries: tuple[MeshRule | Target, ...] = (*self.targets, *self.meshes)
+        return list(dict.fromkeys(entry.label for entry in entries if entry.label))

@@ -1,6 +1,7 @@
 """Mesh-name patterns. Unreal compiles them on its game thread, where a bad one ends the process."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 
 MAX_PATTERN_CHARS = 2000
@@ -12,12 +13,13 @@ _REPEAT = r"(?:[?*+]|\{\d{1,3}(?:,\d{0,3})?\})\??"
 _PORTABLE = re.compile(rf"(?:(?:{_ATOM})(?:{_REPEAT})?|\((?:\?[:=!])?|[|^$])*+")
 
 
-def check_pattern(pattern: str) -> str:
+def check_pattern(pattern: str, max_chars: int = MAX_PATTERN_CHARS) -> str:
     """Return `pattern` if it is safe to send, else raise ValueError."""
-    if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
-        raise ValueError(f"a pattern must have 1 to {MAX_PATTERN_CHARS} characters")
+    if not 0 < len(pattern) <= max_chars:
+        raise ValueError(f"a pattern must have 1 to {max_chars} characters")
     try:
-        re.compile(pattern)
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(
             f"{pattern!r} is not a regular expression ({error}). For any text, write .* not *"

@@ -12,8 +12,8 @@ class AirSimConfig(Level):
     port: int = Field(default=41451, ge=1, le=65535)
     vehicle: str = ""
     camera: str = "front_center"
-    timeout_s: float = Field(default=30.0, gt=0, le=3600)  # for one reply
-    reconnect_s: float = Field(default=60.0, ge=0, le=86400)  # wait for a lost simulator
+    timeout_s: float = Field(default=20.0, gt=0, le=3600)  # for one reply
+    reconnect_s: float = Field(default=30.0, ge=0, le=86400)  # wait for a lost simulator
     attempts: int = Field(default=5, ge=1, le=100)  # captures of one view before giving up
     settle_s: float = Field(default=0.0, ge=0, le=60)  # for auto exposure, after the light changes
     # `auto` uses the level's own night if that is dark, and otherwise dims the daylight image.

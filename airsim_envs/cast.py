@@ -1,0 +1,104 @@
+"""The actors that get boxes: those a level comes with, and pools that we spawn or move."""
+
+import itertools
+import secrets
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from airsim_envs.client import Client
+from airsim_envs.errors import AirSimError
+from airsim_envs.inventory import Inventory
+from airsim_envs.level import MAX_POOL, Level, Target
+from airsim_envs.patterns import matching
+from airsim_envs.pose import Pose
+
+SPAWN_PREFIX = "RgbtSynth_"
+_PARKED = Pose((0.0, 0.0, 2000.0))  # underground, and above the depth where Unreal deletes actors
+
+
+@dataclass(eq=False)
+class Actor:
+    name: str
+    material: str
+    label: str
+    asset: str | None = None  # set if we spawn it
+    home: Pose | None = None  # set if we move it: where it waits between frames
+
+
+def destroy_spawned(client: Client) -> None:
+    """By prefix, which also finds those of a run that was killed or never heard its reply."""
+    client.destroy(name for name in client.actors() or () if name.startswith(SPAWN_PREFIX))
+
+
+class Cast:
+    def __init__(self, client: Client, inventory: Inventory, level: Level) -> None:
+        self._client, self._trust_assets = client, level.trust_assets
+        labelled: dict[str, Actor] = {}
+        for rule in level.meshes:
+            if rule.label:
+                for name in inventory.find(rule.pattern):
+                    labelled[name] = Actor(name, rule.material, rule.label)
+            else:
+                for name in matching(rule.pattern, labelled):
+                    del labelled[name]
+        self.pools: list[tuple[Target, list[Actor]]] = []
+        for target in level.targets:
+            pool = self._to_spawn(target) or self._to_move(target, inventory, labelled)
+            self.pools.append((target, pool))
+        spawned = [actor for _, pool in self.pools for actor in pool if actor.asset]
+        if len(spawned) > MAX_POOL:
+            raise AirSimError(
+                f"`targets` would spawn {len(spawned)} actors; the limit is {MAX_POOL}"
+            )
+        self.actors = [*labelled.values(), *spawned]
+        self._away: set[Actor] = set()
+
+    def _to_spawn(self, target: Target) -> list[Actor]:
+        if self._client.dialect.cosys:  # what it spawns never appears in a mask
+            return []
+        listed = self._client.assets
+        if listed is None:
+            listed = frozenset(target.spawn if self._trust_assets else ())
+        assets = itertools.cycle(asset for asset in target.spawn if asset in listed)
+        return [
+            Actor("", target.material, target.label, asset, _PARKED)
+            for asset in itertools.islice(assets, target.count[1])
+        ]
+
+    def _to_move(
+        self, target: Target, inventory: Inventory, labelled: dict[str, Actor]
+    ) -> list[Actor]:
+        taken = {actor.name for _, pool in self.pools for actor in pool}
+        names = inventory.find(target.move) if target.move else []
+        names = [name for name in names if name not in taken]
+        for name, home in zip(names, self._client.object_poses(names), strict=True):
+            home_if_found = home if home.is_valid else None
+            labelled[name] = Actor(name, target.material, target.label, home=home_if_found)
+        return [labelled[name] for name in names if labelled[name].home]
+
+    def spawn(self) -> None:
+        """Spawn each pool's missing actors: all at first, and again if the simulator restarts."""
+        present = set(self._client.actors() or ())
+        for target, pool in self.pools:
+            for actor in pool:
+                if actor.asset and actor.name not in present:
+                    # Unreal may crash on a name it destroyed lately, or one that ends in a number.
+                    fresh = "".join(secrets.choice(string.ascii_lowercase) for _ in range(10))
+                    actor.name = self._client.spawn(
+                        SPAWN_PREFIX + fresh,
+                        actor.asset,
+                        _PARKED,
+                        target.scale,
+                        trust=self._trust_assets,
+                    )
+
+    def place(self, poses: Mapping[Actor, Pose]) -> None:
+        self._away.update(poses)
+        self._client.set_object_poses({actor.name: pose for actor, pose in poses.items()})
+
+    def send_home(self) -> None:
+        self._client.set_object_poses(
+            {actor.name: actor.home for actor in self._away if actor.home}
+        )
+        self._away.clear()

@@ -1,0 +1,115 @@
+"""The level's actors, and the segmentation ids they had before we came."""
+
+import itertools
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterable
+
+from airsim_envs.client import Client
+from airsim_envs.errors import AirSimError
+from airsim_envs.patterns import any_of, escape, matching
+
+MAX_PROBES = 200_000
+_NAME_CHARACTERS = string.ascii_lowercase + string.digits + "_"
+
+
+def startup_id(name: str) -> int:
+    """The id that AirSim gives a mesh when it starts."""
+    return (5 + sum(code for code in map(ord, name.lower()) if code >= 97)) % 256
+
+
+class Inventory:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        listed = client.actors()
+        self.is_complete = listed is not None
+        # The names that take an id, by the actor they belong to.
+        self._parts = {actor: [actor] for actor in sorted(listed or ())}
+        if client.dialect.cosys:
+            self._parts = _by_actor(sorted(client.components()), set(self._parts))
+        names = [name for parts in self._parts.values() for name in parts]
+        ids = client.segmentation_ids(names)
+        if not client.dialect.cosys and max(ids, default=0) < 0:  # the getter is broken before 1.4
+            ids = list(map(startup_id, names))
+        self._saved_ids = {name: id_ for name, id_ in zip(names, ids, strict=True) if id_ >= 0}
+        saved = self._saved_ids.keys()
+        self.meshes = [actor for actor, parts in self._parts.items() if not saved.isdisjoint(parts)]
+        self._probed: dict[str, list[str]] = {}
+
+    def find(self, pattern: str) -> list[str]:
+        """The actors that match. Where the server cannot list them, this overwrites their ids."""
+        if self.is_complete:
+            return matching(pattern, self.meshes)
+        if pattern not in self._probed:
+            self._probed[pattern] = [self._recase(name) for name in self._spell_out(pattern)]
+        return self._probed[pattern]
+
+    def matches_any(self, pattern: str) -> bool:
+        """Where the server cannot list actors, this overwrites the ids of those that match."""
+        if self.is_complete:
+            return bool(self.find(pattern))
+        return self._client.set_segmentation_ids([(pattern, 0)])[0]
+
+    def selectors(self, actors: Iterable[str]) -> list[str]:
+        """Patterns for the id setter that match these actors and no others."""
+        return list(any_of(name for actor in actors for name in self._parts.get(actor, [actor])))
+
+    def rule_selectors(self, pattern: str) -> list[str]:
+        return self.selectors(self.find(pattern)) if self._client.dialect.cosys else [pattern]
+
+    def restore(self) -> None:
+        names_by_id = defaultdict(list)
+        for name, id_ in self._saved_ids.items():
+            names_by_id[id_].append(name)
+        groups = names_by_id.items()
+        # Every call searches the whole level, so meshes that share an id share a call.
+        self._client.set_segmentation_ids(
+            (pattern, id_) for id_, names in groups if len(names) > 1 for pattern in any_of(names)
+        )
+        self._client.set_segmentation_ids(
+            ((names[0], id_) for id_, names in groups if len(names) == 1), regex=False
+        )
+
+    def _spell_out(self, pattern: str) -> list[str]:
+        """Find names letter by letter, from whether the id setter says that a guess matched.
+
+        AirSim 1.2.1, the release with the Africa level, has no call that lists actors.
+        """
+        names: list[str] = []
+        guesses = [("", _NAME_CHARACTERS)]  # a prefix, and what may come next; "" is the end
+        probes = 0
+        while guesses:
+            if (probes := probes + len(guesses)) > MAX_PROBES:
+                raise AirSimError(f"Too many actors match {pattern!r} to find on this old build")
+            hits = self._client.set_segmentation_ids(
+                (f"(?=(?:{pattern})$){escape(prefix)}" + (f"[{then}].*" if then else ""), 0)
+                for prefix, then in guesses
+            )
+            confirmed, guesses = itertools.compress(guesses, hits), []
+            for prefix, then in confirmed:
+                if not then:
+                    names.append(prefix)
+                elif len(then) == 1:
+                    guesses += [(prefix + then, ""), (prefix + then, _NAME_CHARACTERS)]
+                else:
+                    guesses += [(prefix, then[: len(then) // 2]), (prefix, then[len(then) // 2 :])]
+        return sorted(names)
+
+    def _recase(self, name: str) -> str:
+        """Patterns ignore case, but pose calls do not. Try the usual ways to write each word."""
+        words = [dict.fromkeys((word.title(), word.upper(), word)) for word in name.split("_")]
+        spellings = ["_".join(way) for way in itertools.islice(itertools.product(*words), 81)]
+        hits = self._client.set_segmentation_ids(((way, 0) for way in spellings), regex=False)
+        return next(itertools.compress(spellings, hits), name)
+
+
+def _by_actor(components: list[str], actors: set[str]) -> dict[str, list[str]]:
+    """Cosys-AirSim names a component after its actor, with a number after or a mesh before."""
+    parts = defaultdict(list)
+    for component in components:
+        stem = re.sub(r"_\d+$", "", component)
+        endings = (component[found.end() :] for found in re.finditer("_", component))
+        owner = next((name for name in (stem, component, *endings) if name in actors), component)
+        parts[owner].append(component)
+    return dict(parts)

@@ -1,0 +1,334 @@
+"""Take labelled shots of a level, and leave the simulator as it was found."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from airsim_envs.camera import Camera
+from airsim_envs.cast import Cast, destroy_spawned
+from airsim_envs.client import Client
+from airsim_envs.dialect import ImageType
+from airsim_envs.errors import (
+    AirSimError,
+    BadFrameError,
+    ConnectionLostError,
+    NoServerError,
+    ReplyTimeoutError,
+)
+from airsim_envs.inventory import Inventory
+from airsim_envs.level import Level
+from airsim_envs.lighting import Light, Lighting
+from airsim_envs.placement import choose_poses
+from airsim_envs.pose import Pose, Vector, as_vector
+from airsim_envs.segmentation import Segmentation
+from airsim_envs.settings import check_settings, vehicle_start_m
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+_OVERVIEW_M = 80.0
+_SOUNDING_FROM_M = 1000.0
+_CLEARANCE_M = 5.0
+
+
+class Part(NamedTuple):
+    """One labelled actor, or all the unlabelled meshes of one material."""
+
+    material: str
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    altitude_m: float = 50.0  # above the point looked at
+    pitch_deg: float = 45.0  # below the horizon
+    yaw_deg: float = 0.0
+    roll_deg: float = 0.0
+    fov_deg: float = 60.0
+    light: Light = field(default_factory=Light)
+    daylight: Light | None = None  # also take the same view in this light
+    aim_at_actor: bool = False  # look at a labelled actor of the level, not a spot in its area
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    rgb: np.ndarray  # (H, W, 3) uint8
+    daylight_rgb: np.ndarray  # `rgb` itself unless the view has a `daylight`
+    depth_m: np.ndarray  # (H, W) float32 along the optical axis; infinite for sky
+    part_at: np.ndarray  # (H, W) int32 into `parts`
+    parts: list[Part]
+    camera: Pose
+    fov_deg: float
+
+
+class Session:
+    """Use as a context manager. The simulator is restored on any exit, Ctrl-C included."""
+
+    camera: Camera
+    lighting: Lighting
+    inventory: Inventory
+    cast: Cast
+    segmentation: Segmentation
+    sizes_px: dict[ImageType, tuple[int, int]]
+
+    def __init__(
+        self,
+        client: Client,
+        level: Level,
+        *,
+        attempts: int = 5,
+        reconnect_s: float = 30.0,
+        settle_s: float = 0.0,
+        max_unknown_fraction: float = 0.0,
+    ) -> None:
+        self.client, self.level = client, level
+        self._attempts, self._reconnect_s = attempts, reconnect_s
+        self._settle_s, self._max_unknown_fraction = settle_s, max_unknown_fraction
+        self._undo: list[Callable[[], object]] = []
+        self._steps_done = 0
+        self._staged = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.restore()
+
+    # Setting up. Each step notes how to undo it before it changes anything.
+
+    def connect_camera(self) -> None:
+        """Find `sizes_px`. This is quick, and changes no ids."""
+        self._run_once([self._save_pause, self._save_camera, self._switch_on])
+
+    def prepare(self) -> None:
+        """Look the level over, spawn the pools and set the ids. `shoot` calls this if need be."""
+        self.connect_camera()
+        if len(set(self.sizes_px.values())) > 1:
+            sizes = (f"{kind.name.lower()} {w}x{h}" for kind, (w, h) in self.sizes_px.items())
+            raise AirSimError(
+                f"The simulator's images differ in size ({', '.join(sizes)}). Give image types "
+                "0, 1 and 5 one size in settings.json and restart it."
+            )
+        self.survey()
+        self._persist(self._stage)
+
+    def survey(self) -> None:
+        """Fill in `inventory`, `cast` and `lighting`."""
+        steps = [self._save_pause, self._save_camera, self._switch_on]
+        self._run_once([*steps, self._take_inventory, self._find_cast, self._measure_light])
+
+    def _run_once(self, steps: list[Callable[[], None]]) -> None:
+        for step in steps[self._steps_done :]:
+            self._persist(step)
+            self._steps_done += 1
+
+    def _save_pause(self) -> None:
+        check_settings(self.client.settings)
+        self._start_m = np.array(vehicle_start_m(self.client.settings, self.client.vehicle))
+        was_paused = self.client.is_paused()
+        self._undo.append(lambda: self.client.pause(was_paused))
+
+    def _save_camera(self) -> None:
+        self.camera = Camera(self.client, self._attempts)
+        self.lighting = Lighting(self.camera, self._settle_s)
+        self._undo.append(self.camera.restore)
+
+    def _switch_on(self) -> None:
+        self.client.pause(False)  # the sun stands still in a paused level
+        self.sizes_px = self.camera.switch_on()
+
+    def _take_inventory(self) -> None:
+        destroy_spawned(self.client)
+        self.inventory = Inventory(self.client)
+        self._undo += [self.inventory.restore, lambda: destroy_spawned(self.client)]
+
+    def _find_cast(self) -> None:
+        self.cast = Cast(self.client, self.inventory, self.level)
+        self._undo += [self.cast.send_home, self.lighting.restore]
+        self.segmentation = Segmentation(
+            self.camera, self.inventory, self.level, self.cast.actors, self._max_unknown_fraction
+        )
+
+    def _measure_light(self) -> None:
+        self.camera.move(next(self._viewpoints()))
+        self.lighting.measure()
+
+    def _stage(self) -> None:
+        """Safe to repeat, since a lost simulator may have restarted and forgotten it all."""
+        if not self._staged:
+            self.client.pause(False)
+            self.cast.spawn()
+            segmentation = self.segmentation
+            segmentation.palette.learn(self.camera, segmentation.part_count, self._viewpoints())
+            segmentation.assign()
+            self._staged = True
+
+    def _viewpoints(self) -> Iterator[Pose]:
+        area = self.level.area
+        north_m, east_m = sum(area.north_m) / 2, sum(area.east_m) / 2
+        yield _above((north_m, east_m, self._ground_down_m(north_m, east_m)), _OVERVIEW_M)
+        names = [actor.name for actor in self.cast.actors[:10] if not actor.asset]
+        for pose in self.client.object_poses(names):
+            if pose.is_valid:
+                yield _above(as_vector(pose.position_m - self._start_m), 15)
+
+    # Shooting
+
+    def shoot(self, view: View, rng: np.random.Generator) -> Shot:
+        """The same view and generator state give the same shot, whatever went before."""
+        self.prepare()
+
+        def attempt() -> Shot:
+            self._stage()
+            return self._shoot(view, deepcopy(rng))
+
+        return self._persist(attempt)
+
+    def _shoot(self, view: View, rng: np.random.Generator) -> Shot:
+        camera, segmentation = self.camera, self.segmentation
+        self.cast.send_home()
+        camera.move(self._aim(view, rng), view.fov_deg)
+        self.lighting.set(view.daylight or view.light)
+        self.lighting.settle()
+        if any(pool for _, pool in self.cast.pools):
+            self._place_targets(rng)
+        daylight_rgb = None
+        if view.daylight:
+            daylight_rgb = camera.retry(self._lit_scene)
+            self.lighting.set(view.light)
+            self.lighting.settle()
+
+        def capture() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            rgb, depth_m, mask = camera.capture(*ImageType)
+            if not (view.daylight or rgb.any()):
+                raise BadFrameError("the scene image is black")
+            return rgb, depth_m, segmentation.tell_apart(segmentation.read(mask, depth_m))
+
+        if segmentation.shares_ids:
+            self.client.pause(True)  # nothing may walk between the two masks
+        rgb, depth_m, part_at = camera.retry(capture)
+        if segmentation.shares_ids:
+            self.client.pause(False)
+        parts = [Part(material) for material in segmentation.materials]
+        parts += [Part(actor.material, actor.label) for actor in self.cast.actors]
+        daylight_rgb = rgb if daylight_rgb is None else daylight_rgb
+        return Shot(rgb, daylight_rgb, depth_m, part_at, parts, camera.pose, camera.fov_deg)
+
+    def _lit_scene(self) -> np.ndarray:
+        rgb = self.camera.capture(ImageType.SCENE)[0]
+        if not rgb.any():
+            raise BadFrameError("the daylight image is black")
+        return rgb
+
+    def _place_targets(self, rng: np.random.Generator) -> None:
+        def look() -> tuple[np.ndarray, np.ndarray]:
+            depth_m, mask = self.camera.capture(ImageType.DEPTH, ImageType.SEGMENTATION)
+            return depth_m, self.segmentation.read(mask, depth_m)
+
+        depth_m, part_at = self.camera.retry(look)
+        eye = Pose(as_vector(self._start_m)).then(self.camera.pose)
+        materials, fov_deg = self.segmentation.materials, self.camera.fov_deg
+        self.cast.place(
+            choose_poses(self.cast.pools, eye, fov_deg, depth_m, part_at, materials, rng)
+        )
+
+    def _aim(self, view: View, rng: np.random.Generator) -> Pose:
+        area = self.level.area
+        north_m, east_m = rng.uniform(*area.north_m), rng.uniform(*area.east_m)
+        down_m = None
+        residents = [actor for actor in self.cast.actors if not actor.asset]
+        if view.aim_at_actor and residents:
+            (pose,) = self.client.object_poses([residents[rng.integers(len(residents))].name])
+            if pose.is_valid:
+                spread_m = 0.5 * view.altitude_m * math.tan(math.radians(view.fov_deg) / 2)
+                off_centre_m = (*rng.uniform(-spread_m, spread_m, 2), 0)
+                north_m, east_m, down_m = pose.position_m - self._start_m + off_centre_m
+        if down_m is None:
+            down_m = self._ground_down_m(north_m, east_m)
+        back_m = view.altitude_m / math.tan(math.radians(max(view.pitch_deg, 15)))
+        north_m -= back_m * math.cos(math.radians(view.yaw_deg))
+        east_m -= back_m * math.sin(math.radians(view.yaw_deg))
+        down_m -= view.altitude_m
+        if area.ground_down_m is None:  # a hill may lie under the camera
+            down_m = min(down_m, self._ground_down_m(north_m, east_m) - _CLEARANCE_M)
+        position_m = float(north_m), float(east_m), float(down_m)
+        return Pose.facing(position_m, view.yaw_deg, -view.pitch_deg, view.roll_deg)
+
+    def _ground_down_m(self, north_m: float, east_m: float) -> float:
+        if self.level.area.ground_down_m is not None:
+            return self.level.area.ground_down_m - self._start_m[2]
+        self.camera.move(_above((north_m, east_m, 0.0), _SOUNDING_FROM_M))
+        depth_m = self.camera.retry(lambda: self.camera.capture(ImageType.DEPTH))[0]
+        below_m = float(depth_m[depth_m.shape[0] // 2, depth_m.shape[1] // 2])
+        return below_m - _SOUNDING_FROM_M if math.isfinite(below_m) else 0.0
+
+    # Losing the simulator, and leaving it
+
+    def _progress(self) -> int:
+        palette_tried = self.segmentation.palette.tried if hasattr(self, "segmentation") else 0
+        return palette_tried + (len(self.lighting.brightness) if hasattr(self, "lighting") else 0)
+
+    def _persist(self, step: Callable[[], Result]) -> Result:
+        """Run a step that is safe to repeat, reconnecting as long as there is progress."""
+        losses = timeouts = 0
+        while True:
+            progress = self._progress()
+            try:
+                return step()
+            except ConnectionLostError as error:
+                if self._progress() > progress:
+                    losses = timeouts = 0
+                losses += 1
+                timeouts += isinstance(error, ReplyTimeoutError)
+                if losses >= self._attempts or timeouts >= 2:
+                    raise ConnectionLostError(f"The simulator keeps failing: {error}.") from error
+                log.warning("Lost the simulator (%s). Reconnecting.", error)
+                self._staged = False
+                self._reconnect()
+
+    def _reconnect(self) -> None:
+        deadline = time.monotonic() + self._reconnect_s
+        while True:
+            try:
+                return self.client.reconnect()
+            except NoServerError as error:
+                if time.monotonic() >= deadline:
+                    raise ConnectionLostError(
+                        f"The simulator at {self.client.host}:{self.client.port} went away and "
+                        f"did not come back in {self._reconnect_s:g} s."
+                    ) from error
+                time.sleep(0.2)
+
+    def restore(self) -> None:
+        """Undo every change. What cannot be undone is logged, and does not stop the rest."""
+        undo, self._undo, self._steps_done, self._staged = self._undo, [], 0, False
+        for _ in range(self._attempts):
+            try:
+                if undo:
+                    self.client.reconnect()  # Ctrl-C may have left half a reply unread
+                while undo:
+                    try:
+                        undo[-1]()
+                    except ConnectionLostError:
+                        raise
+                    except AirSimError as error:
+                        log.warning("Could not fully restore the simulator. %s", error)
+                    undo.pop()
+                return
+            except (NoServerError, ReplyTimeoutError):
+                break
+            except ConnectionLostError:
+                continue
+        log.warning("The simulator does not answer, so it was not restored. Restart it.")
+
+
+def _above(point_m: Vector, height_m: float) -> Pose:
+    north_m, east_m, down_m = point_m
+    return Pose.facing((north_m, east_m, down_m - height_m), pitch_deg=-90)
