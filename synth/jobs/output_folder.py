@@ -102,12 +102,15 @@ class OutputFolder:
             return
         if not self.root.is_dir():
             raise SynthError(f"--out {self.root} is a file. Choose a folder.")
-        holds_files = set(os.listdir(self.root)) - _CLUTTER - {STATE_DIR}
-        if holds_files and not (self._state / "run.json").exists() and not self._options.overwrite:
+        is_ours = (self._state / "run.json").exists()
+        if not (self._looks_empty() or is_ours or self._options.overwrite):
             raise SynthError(
                 f"{self.root} is not empty, and holds no run to resume. Choose another --out, or "
                 "add --overwrite to write beside the files that are there."
             )
+
+    def _looks_empty(self) -> bool:
+        return set(os.listdir(self.root)) <= _CLUTTER | {STATE_DIR}
 
     def _running(self) -> list[Shard]:
         """The shards that other processes are working on."""
@@ -134,7 +137,10 @@ class OutputFolder:
     def _prepare(self, alone: bool) -> None:
         """Check the earlier run against this one, clear what must go, and list what is missing."""
         earlier = self._read_run()
-        changes = list(_differences(earlier["settings"], self._settings)) if earlier else []
+        if earlier and alone and self._looks_empty():  # as `rm -r DIR/*` leaves it
+            self._clear([])
+            earlier = {}
+        changes = list(differences(earlier["settings"], self._settings)) if earlier else []
         resume, overwrite = self._options.resume, self._options.overwrite
         if changes and resume:
             raise SynthError(
@@ -180,12 +186,17 @@ class OutputFolder:
         """The items whose files are all there, at their full size."""
         index = journal.Index(self._journals(), self._job.count)
         for position, path in enumerate(index.journals):
+            was_complete = path == self._merged
             for offset, entry in journal.read(path):
                 with suppress(FileNotFoundError, IndexError):
-                    sizes = entry.sizes.items()
-                    if all(os.stat(f"{self.root}/{name}").st_size == size for name, size in sizes):
+                    if all(self._is_whole(*file, was_complete) for file in entry.sizes.items()):
                         index.add(entry.number, position, offset)
         return index
+
+    def _is_whole(self, name: str, size: int, was_complete: bool) -> bool:
+        found = os.stat(f"{self.root}/{name}").st_size
+        # Labels of a complete set that now differ were corrected by their owner, and must stay.
+        return found == size or (was_complete and found > 0 and name.endswith((".txt", ".xml")))
 
     def _drop_unfinished(self, finished: journal.Index, alone: bool) -> None:
         for entry in self._entries():
@@ -272,9 +283,10 @@ def _is_within(path: Path, folder: Path) -> bool:
     return folder.exists() and any(step.exists() and step.samefile(folder) for step in above)
 
 
-def _differences(before: Any, now: Any, key: str = "") -> Iterator[str]:
+def differences(before: Any, now: Any, key: str = "") -> Iterator[str]:
+    """A phrase for each dotted key whose value is not the same in two JSON documents."""
     if isinstance(before, dict) and isinstance(now, dict):
         for name in {**before, **now}:
-            yield from _differences(before.get(name), now.get(name), f"{key}.{name}".lstrip("."))
+            yield from differences(before.get(name), now.get(name), f"{key}.{name}".lstrip("."))
     elif before != now:
         yield f"{key} was {json.dumps(before):.70} and is now {json.dumps(now):.70}"

@@ -182,6 +182,22 @@ def test_resume_mends_lost_and_cut_files(out, expected, digest):
     assert digest(out) == expected
 
 
+def test_resume_keeps_labels_that_were_edited(out):
+    run(toy_job(), out)
+    (out / "text/0/3.txt").write_text("corrected")
+    assert run(toy_job(), out, resume=True).written == 0
+    assert (out / "text/0/3.txt").read_text() == "corrected"
+
+
+def test_a_folder_emptied_but_for_hidden_files_counts_as_empty(out, expected, digest):
+    run(toy_job(salt="old"), out)
+    shutil.rmtree(out / "text")
+    shutil.rmtree(out / "raw")
+    (out / "index.txt").unlink()
+    run(toy_job(), out)
+    assert digest(out) == expected
+
+
 @pytest.mark.parametrize(
     ("job", "options", "message"),
     [
