@@ -1,5 +1,6 @@
 """The `synth` command."""
 
+import io
 import os
 import pkgutil
 import signal
@@ -55,6 +56,8 @@ def _interrupt(command_pid: int, *_: Any) -> None:
 
 def main() -> None:
     ensure_cache_folder()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' names must print in any locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, partial(_interrupt, os.getpid()))
     try:
         app()

@@ -1,18 +1,23 @@
 """Atomic writing."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 PARTIAL_SUFFIX = ".partial"
 
 
-def write_atomic(path: Path, content: bytes | str) -> None:
+def write_atomic(path: Path | str, content: bytes | str) -> None:
     """Write so that `path` holds either its old content or all of the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    folder, name = os.path.split(path)  # pathlib would cost more than writing a label file
+    if folder and not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    partial = os.path.join(folder, f".{name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
+        with open(partial, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+        os.replace(partial, path)
     except BaseException:
-        partial.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(partial)
         raise

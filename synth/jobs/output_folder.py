@@ -231,19 +231,20 @@ class OutputFolder:
 
     def _remove(self, names: Iterable[str]) -> None:
         for name in names:
-            self._path(name).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(self._path(name))
 
     def _remove_partials(self) -> None:
         for folder in self._folders | {".", STATE_DIR}:
             for path in (self.root / folder).glob(f".*.[0-9]*{PARTIAL_SUFFIX}"):
                 path.unlink(missing_ok=True)
 
-    def _path(self, name: str) -> Path:
+    def _path(self, name: str) -> str:
         """Where a file goes. Names come from journals and source stems, so they are checked."""
-        path = self.root / name
+        path = os.path.join(self.root, name)
         folder = name.rpartition("/")[0] or "."
         if folder not in self._folders or "\\" in name or name.rfind("/") == 0:
-            if not path.parent.resolve().is_relative_to(self.root.resolve()):
+            if not Path(path).parent.resolve().is_relative_to(self.root.resolve()):
                 raise SynthError(f"{path} leads outside {self.root}. Choose another --out.")
             self._folders.update(map(str, PurePosixPath(name).parents))
         return path
