@@ -1,0 +1,148 @@
+"""A data set as a study's detector sees it: the study's classes, 8 bits, the cameras it needs."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from synth.core.frame import MODALITIES, Frame, Modality, View
+from synth.datasets.dataset import Dataset
+from synth.datasets.images import to_grey
+from synth.datasets.tone import to_uint8
+from synth.detect.metrics import relabel
+from synth.study.workspace import content_digest
+
+
+def grey_of(frame: Frame) -> np.ndarray:
+    assert frame.ir is not None
+    return frame.ir.image
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The frames that one source of a study names."""
+
+    dataset: Dataset
+    names: list[str]  # the data set's classes, renamed; "" is background
+    grey: bool  # its RGB pictures stand in for thermal ones
+    description: str
+
+    @cached_property
+    def picture_digests(self) -> list[dict[Modality, str]]:
+        """By content, so that a moved or renamed copy of a picture is still the same picture."""
+        digest = cache(lambda file: content_digest(Path(file)))  # a video holds many pictures
+        return [
+            {
+                modality: digest(picture.file) + (repr(picture.cutout) if picture.cutout else "")
+                for modality, picture in entry.pictures.items()
+            }
+            for entry in self.dataset.entries
+        ]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when any picture or label does. Reading it also finds bad labels early."""
+        digest = hashlib.sha256(repr((self.names, self.grey, self.picture_digests)).encode())
+        for index, entry in enumerate(self.dataset.entries):
+            digest.update(repr((entry.stem, self.dataset.meta(index))).encode())
+            for modality in entry.pictures:
+                boxes = self.dataset.boxes(index, modality)
+                digest.update(boxes.xyxy.tobytes() + boxes.class_id.tobytes())
+                digest.update(boxes.ignore.tobytes())
+        return digest.hexdigest()
+
+    def stored_as(self, modality: Modality) -> Modality:
+        return "rgb" if self.grey else modality
+
+    def lacking(self, cameras: str) -> list[str]:
+        """The stems of frames that cannot be shown to a detector of these cameras."""
+        needed = {self.stored_as(modality) for modality in modalities_of(cameras)}
+        return [entry.stem for entry in self.dataset.entries if needed - entry.pictures.keys()]
+
+
+def modalities_of(cameras: str) -> tuple[Modality, ...]:
+    return tuple(modality for modality in MODALITIES if cameras in (modality, "rgbt"))
+
+
+@dataclass(frozen=True, eq=False)
+class FrameSet:
+    """A lazy sequence of frames."""
+
+    selection: Selection
+    classes: list[str]
+    cameras: str  # rgb, ir or rgbt
+
+    def __len__(self) -> int:
+        return len(self.selection.dataset)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: int) -> Frame:
+        dataset, views = self.selection.dataset, {}
+        for modality in modalities_of(self.cameras):
+            stored_as = self.selection.stored_as(modality)
+            image = dataset.image(index, stored_as)
+            boxes = dataset.boxes(index, stored_as, (image.shape[1], image.shape[0]))
+            views[modality] = View(
+                to_uint8(to_grey(image) if modality == "ir" else image),
+                relabel(boxes, self.selection.names, self.classes),
+            )
+        entry = dataset.entries[index]
+        return Frame(
+            entry.stem, entry.split, views.get("rgb"), views.get("ir"), meta=dataset.meta(index)
+        )
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What it holds, as plain JSON. `background` counts labels outside the study's classes."""
+        dataset, names = self.selection.dataset, self.selection.names
+        modality = self.selection.stored_as(modalities_of(self.cameras)[-1])
+        counts: Counter[int] = Counter()
+        for index in range(len(self)):
+            counts.update(dataset.boxes(index, modality).targets.class_id.tolist())
+        own = {name.casefold(): name for name in self.classes}
+        objects, background = dict.fromkeys(self.classes, 0), {}
+        for class_id, count in sorted(counts.items()):
+            name = names[class_id].casefold()
+            if name in own:
+                objects[own[name]] += count
+            elif name != "ignore":
+                background[dataset.classes[class_id]] = count
+        return {
+            "source": self.selection.description,
+            "frames": len(self),
+            "objects": objects,
+            "background": background,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Frame sets as one training set in equal shares: the smaller ones repeat."""
+
+    parts: Sequence[FrameSet]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.parts[0].classes
+
+    def __len__(self) -> int:
+        return len(self.parts) * max(map(len, self.parts))
+
+    def __getitem__(self, index: int) -> Frame:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        position, slot = divmod(index, len(self.parts))
+        part = self.parts[slot]
+        frame = part[position % len(part)]
+        # Repeats of a frame share a scene, so that a trainer's hold-out keeps them together.
+        scene = f"{self.parts.index(part)}/{frame.meta.get('scene', frame.stem)}"
+        return replace(frame, stem=f"{index}", split="train", meta=frame.meta | {"scene": scene})

@@ -1,0 +1,66 @@
+"""Where the probe's pretrained trunk comes from."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+from pathlib import Path
+
+import huggingface_hub
+import safetensors.torch
+import torch
+
+from synth.core.errors import SynthError
+from synth.study.probe import TRUNK, Probe
+
+_HUB_FILE = (f"timm/{TRUNK}", "model.safetensors")
+
+
+def trunk_weights(choice: str | None) -> dict[str, torch.Tensor] | None:
+    """Read `detector.weights`: imagenet, scratch or a file. Only `imagenet` may download."""
+    if choice == "scratch":
+        return None
+    path = _imagenet_file(choice == "imagenet") if choice in (None, "imagenet") else Path(choice)
+    try:
+        if path.suffix.lower() == ".safetensors":
+            weights = safetensors.torch.load_file(path)
+        else:
+            weights = torch.load(path, map_location="cpu", weights_only=True)
+        with torch.random.fork_rng(devices=[]):
+            if "conv1.weight" not in weights:
+                raise KeyError("conv1.weight")
+            Probe(1, weights)
+    except (
+        safetensors.SafetensorError,
+        pickle.UnpicklingError,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+    ) as error:
+        raise SynthError(
+            f"{path} does not hold a ResNet-18's tensors. The probe takes timm's or torchvision's "
+            "weights as .safetensors or .pth."
+        ) from error
+    return weights
+
+
+def _imagenet_file(may_download: bool) -> Path:
+    cached = huggingface_hub.try_to_load_from_cache(*_HUB_FILE)
+    if isinstance(cached, str):
+        return Path(cached)
+    other_ways = "`weights: FILE` to use your own copy, or `weights: scratch` to do without"
+    if not may_download:
+        raise SynthError(
+            "The probe starts from ImageNet ResNet-18 weights, which are not on this machine. "
+            "Under `detector:` in the study file, write `weights: imagenet` to download them "
+            f"from huggingface.co (47 MB), {other_ways}."
+        )
+    print(f"Downloading {'/'.join(_HUB_FILE)} from huggingface.co (47 MB)", file=sys.stderr)
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        return Path(huggingface_hub.hf_hub_download(*_HUB_FILE, token=False))
+    except Exception as error:  # the hub raises its HTTP library's errors as well as its own
+        raise SynthError(
+            f"Could not download {_HUB_FILE[0]} ({type(error).__name__}). Write {other_ways}."
+        ) from error

@@ -1,0 +1,178 @@
+"""The study's report: one HTML file, with no scripts and nothing to fetch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from synth.detect.metrics import SIZE_BINS_PX
+from synth.study.gallery import TILE_PX
+from synth.study.summary import as_percent
+
+Json = Mapping[str, Any]
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_FIGURE_NAMES = {
+    "ap50": "AP50",
+    "ap50_95": "AP50-95",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+}
+_SIZE_NOTE = (
+    "A box's size is the square root of its area: "
+    + ", ".join(f"{name} from {low} px" for name, (low, _) in SIZE_BINS_PX.items())
+    + ". Each figure is a mean over the classes that have objects in the group."
+)
+
+
+def report_html(results: Json, galleries: Mapping[tuple[str, str], Json]) -> str:
+    """`galleries` is keyed by condition and test."""
+    title, seeds = escape(results["title"]), results["seeds"]
+    spread = (
+        f"Means over {len(seeds)} seeds, ± one standard deviation."
+        if len(seeds) > 1
+        else "One seed, so the spread is unknown."
+    )
+    body = [f"<h1>{title}</h1><p class='note'>All figures are percentages. {spread}</p>"]
+    if results["pending"]:
+        body.append(f"<p class='warning'>Not run yet: {escape(', '.join(results['pending']))}.</p>")
+    for name, test in results["tests"].items():
+        conditions = results["conditions"].items()
+        scored = {label: own["tests"][name] for label, own in conditions if name in own["tests"]}
+        if scored:
+            body += [f"<h2>Tested on {escape(name)}</h2><p class='note'>{_contents(test)}</p>"]
+            body += [_chart(scored), *_tables(scored), "<h3>Misses and false alarms</h3>"]
+            body.append(
+                f"<p class='note'>From seed {seeds[0]}, at the confidence that gives the best F1. "
+                "A badly placed box counts as both a miss and a false alarm.</p>"
+            )
+            for position, label in enumerate(scored):
+                body.append(_galleries(label, galleries[label, name], is_open=position == 0))
+    body += ["<h2>What was trained</h2>", _training(results["conditions"])]
+    style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{title}</title><style>{style}</style></head>\n<body>\n"
+        + "\n".join(body)
+        + "\n</body></html>\n"
+    )
+
+
+def _chart(scored: Mapping[str, Json]) -> str:
+    rows = []
+    for label, scores in scored.items():
+        figure = scores["all"]["ap50"]
+        dots = "".join(f"<i style='left:{value:.2%}'></i>" for value in figure["values"])
+        rows.append(
+            f"<span>{escape(label)}</span><div class='track'><div class='bar' "
+            f"style='width:{figure['mean']:.2%}'></div>{dots}</div><b>{as_percent(figure)[0]}</b>"
+        )
+    ticks = "".join(f"<span style='left:{at}%'>{at}</span>" for at in range(0, 101, 25))
+    return (
+        "<figure><figcaption>AP50, mean over classes. Each dot is one seed.</figcaption>"
+        f"<div class='chart'>{''.join(rows)}<span></span><div class='axis'>{ticks}</div></div>"
+        "</figure>"
+    )
+
+
+def _tables(scored: Mapping[str, Json]) -> Iterator[str]:
+    def ap50_by(group: str) -> dict[str, Sequence[Json]]:
+        # Conditions that read different cameras are scored on different labels.
+        groups = [scores[group] for scores in scored.values()]
+        objects = {name: row["objects"] for own in groups for name, row in own.items()}
+        return {
+            f"{escape(name)}<small>{count:,} objects</small>": [
+                own.get(name, {}).get("ap50") for own in groups
+            ]
+            for name, count in objects.items()
+        }
+
+    overall: dict[str, Sequence[Json]] = {
+        heading: [scores["all"][figure] for scores in scored.values()]
+        for figure, heading in _FIGURE_NAMES.items()
+    }
+    yield "<h3>AP50 by class</h3>" + _table(scored, ap50_by("by_class") | {"Mean": overall["AP50"]})
+    yield "<h3>AP50 by object size</h3>" + _table(scored, ap50_by("by_size"))
+    yield f"<p class='note'>{_SIZE_NOTE}</p><h3>AP50 by day and night</h3>"
+    by_time = ap50_by("by_time")
+    unknown = "<p class='note'>This set does not say which frames are day and which night.</p>"
+    yield _table(scored, by_time) if by_time else unknown
+    yield "<h3>All figures</h3>" + _table(scored, overall)
+
+
+def _table(scored: Mapping[str, Json], columns: Mapping[str, Sequence[Json]]) -> str:
+    """The best mean of each column is bold."""
+    best = [max(cell["mean"] for cell in cells if cell) for cells in columns.values()]
+    rows = []
+    for label, *figures in zip(scored, *columns.values(), strict=True):
+        cells = []
+        for figure, highest in zip(figures, best, strict=True):
+            mean, spread = as_percent(figure) if figure else ("", "")
+            if figure and len(scored) > 1 and figure["mean"] == highest > 0:
+                mean = f"<b>{mean}</b>"
+            cells.append(f"<td>{mean}<small>{spread}</small></td>")
+        rows.append(f"<tr><th>{escape(label)}</th>{''.join(cells)}</tr>")
+    return _grid(["Trained on", *columns], rows, "figures")
+
+
+def _grid(headings: Sequence[str], rows: Sequence[str], style: str) -> str:
+    head = "".join(f"<th>{heading}</th>" for heading in headings)
+    return (
+        f"<div class='scroll'><table class='{style}'><thead><tr>{head}</tr></thead>"
+        f"<tbody>{''.join(rows)}</tbody></table></div>"
+    )
+
+
+def _galleries(label: str, galleries: Json, is_open: bool) -> str:
+    missed, alarms = galleries["misses"], galleries["false_alarms"]
+    parts = [
+        f"<details{' open' * is_open}><summary><b>{escape(label)}</b>: {missed['count']:,} missed, "
+        f"{alarms['count']:,} false alarms</summary>"
+    ]
+    for style, heading, gallery in (
+        ("miss", "Misses, spread over the set", missed),
+        ("alarm", "False alarms, most confident first", alarms),
+    ):
+        if tiles := "".join(map(_tile, gallery["tiles"])):
+            parts.append(f"<h4>{heading}</h4><div class='tiles {style}'>{tiles}</div>")
+    return "".join(parts) + "</details>"
+
+
+def _tile(tile: Json) -> str:
+    x, y, width, height = (f"{value / TILE_PX:.1%}" for value in tile["box"])
+    name, stem = escape(tile["class"]), escape(tile["frame"])
+    score = "" if tile["score"] is None else f" {tile['score']:.2f}"
+    return (
+        f"<figure title='{stem}'><div><img alt='{name} in {stem}' "
+        f"src='data:image/jpeg;base64,{escape(tile['jpeg'])}'>"
+        f"<i style='left:{x};top:{y};width:{width};height:{height}'></i></div>"
+        f"<figcaption>{name}{score}<small>{stem}</small></figcaption></figure>"
+    )
+
+
+def _contents(frames: Json) -> str:
+    def listed(counts: Json) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+    text = f"{frames['source']}: {frames['frames']:,} frames with {listed(frames['objects'])}."
+    if frames["background"]:
+        text += f" Counted as background: {listed(frames['background'])}."
+    return escape(text)
+
+
+def _training(conditions: Json) -> str:
+    rows = []
+    for label, condition in conditions.items():
+        sources = "<br>".join(
+            (f"{part['share']:.0%} from " if part["share"] < 1 else "") + _contents(part)
+            for part in condition["sources"]
+        )
+        detector = ", ".join(f"{key}: {value}" for key, value in condition["detector"].items())
+        rows.append(
+            f"<tr><th>{escape(label)}</th><td>{sources}</td><td>{escape(detector)}</td></tr>"
+        )
+    return _grid(["Condition", "Frames", "Detector"], rows, "words")

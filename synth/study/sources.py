@@ -1,0 +1,201 @@
+"""Turning a study's sources into frames: opening, rendering and translating, each only once."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from synth.core.config import RenderConfig
+from synth.core.environments import load_config
+from synth.core.errors import SynthError
+from synth.core.layers import did_you_mean
+from synth.core.seeding import generator
+from synth.datasets.dataset import Dataset
+from synth.datasets.problems import read_text
+from synth.datasets.reader import open_dataset
+from synth.jobs.frame_job import source_paths
+from synth.jobs.render import render_dataset
+from synth.study.frames import Selection
+from synth.study.spec import Source, Study, TranslatorTraining
+from synth.study.workspace import Workspace, content_digest, digest
+
+RENDERED_FRAMES = 2000  # unless the study or the environment says otherwise
+
+
+@dataclass(eq=False)
+class Sources:
+    """`split` is always the split to take if a source names none: train, or val for a test."""
+
+    study: Study
+    folder: Path  # the study file's; paths in it are relative to this
+    workspace: Workspace
+    workers: int | None
+    device: str | None
+    progress: bool
+    say: Callable[[str], None]
+    _datasets: dict[Path, Dataset] = field(default_factory=dict)
+    _selections: dict[tuple[str, str], Selection] = field(default_factory=dict)
+
+    def path(self, text: str) -> Path:
+        return self.folder / Path(text).expanduser()
+
+    def check(self, source: Source, split: str) -> list[Selection]:
+        """Find the mistakes that need no long work. Returns the data sets on disk that it reads."""
+        on_disk = []
+        for inner in self.study.walk(source):
+            if inner.data is not None:
+                on_disk.append(self.select(inner, split))
+            elif inner.render is not None:
+                self._renamed(self._render_config(inner).classes, inner)
+            if inner.model is not None:
+                self.workspace.refuse_input(self.path(inner.model))
+                content_digest(self.path(inner.model))
+            if inner.translator:
+                from synth.jobs.train_translator import load_settings
+
+                load_settings({}, inner.translator.set)
+        return on_disk
+
+    def select(self, source: Source, split: str) -> Selection:
+        source = self.study.follow(source)
+        key = source.model_dump_json(include=set(Source.model_fields) - {"weight"}), split
+        if key not in self._selections:
+            make = {"data": self._opened, "render": self._rendered, "translate": self._translated}
+            self._selections[key] = make[source.kind](source, split)
+        return self._selections[key]
+
+    def _open(self, path: Path) -> Dataset:
+        if path not in self._datasets:
+            self._datasets[path] = open_dataset(path)
+        return self._datasets[path]
+
+    def _opened(self, source: Source, split: str) -> Selection:
+        dataset = self._open(self.path(str(source.data)))
+        for path in source_paths(dataset):
+            self.workspace.refuse_input(path)
+        return self._narrowed(dataset, source, split, str(source.data), source.frames)
+
+    def _render_config(self, source: Source) -> RenderConfig:
+        with contextlib.chdir(self.folder):  # for the environment's path, and any under `set`
+            config = load_config(str(source.render), source.set)
+        unsaid = "frames" not in config.model_fields_set
+        return load_config(
+            config, {"frames": source.frames or (RENDERED_FRAMES if unsaid else config.frames)}
+        )
+
+    def _rendered(self, source: Source, split: str) -> Selection:
+        config = self._render_config(source)
+        models = [content_digest(model.path) for model in config.models]
+        key = digest("render", config.model_dump(mode="json"), source.seed, models)
+        out, mode = self.workspace.begin(key, "data", config.name)
+        if out not in self._datasets:
+            self.say(f"Rendering {config.frames:,} frames of {config.name} to {out}")
+            render_dataset(config, out, seed=source.seed, **self._job_options(mode))
+        changes = "".join(f", {key}={value}" for key, value in source.set.items())
+        return self._narrowed(self._open(out), source, split, f"rendered {config.name}{changes}")
+
+    def _translated(self, source: Source, split: str) -> Selection:
+        from synth.jobs.translate import translate_dataset
+
+        assert source.translate is not None
+        original = self.select(source.translate, split)
+        model = self.path(source.model) if source.model else None
+        if source.translator:
+            model = self._train_translator(source.translator, source.seed)
+        options: dict[str, Any] = source.model_dump(include={"signatures", "masks", "seed"})
+        key = digest("translate", original.fingerprint, options, model and content_digest(model))
+        out, mode = self.workspace.begin(key, "data", "translated")
+        self.say(f"Translating {original.description} to {out}")
+        options |= self._job_options(mode)
+        translate_dataset(original.dataset, out, model=model, device=self.device, **options)
+        dataset = self._open(out)
+        names = dict(zip(original.dataset.classes, original.names, strict=True))
+        description = f"{original.description}, translated"
+        description += f" by {source.model}" if source.model else ""
+        description += "" if source.signatures else " without signatures"
+        return Selection(dataset, [names[name] for name in dataset.classes], False, description)
+
+    def _train_translator(self, training: TranslatorTraining, seed: int) -> Path:
+        from synth.jobs.train_translator import train_translator
+
+        *rgb, ir = chosen = [self.select(part, "train") for part in (*training.rgb, training.ir)]
+        weights = [part.weight for part in training.rgb]
+        fingerprints = [part.fingerprint for part in chosen]
+        key = digest("translator", fingerprints, weights, training.refine, training.set, seed)
+        out, mode = self.workspace.begin(key, "runs", "translator")
+        self.say(f"Training a translator in {out}")
+        return train_translator(
+            [_as_train(part.dataset) for part in rgb],
+            _as_train(ir.dataset),
+            out,
+            refine=training.refine,
+            weights=weights,
+            overrides=training.set,
+            seed=seed,
+            device=self.device,
+            **self._job_options(mode),
+        )
+
+    def _job_options(self, mode: dict[str, bool]) -> dict[str, Any]:
+        return {"workers": self.workers, "progress": self.progress, **mode}
+
+    def _narrowed(
+        self, dataset: Dataset, source: Source, split: str, name: str, most: int | None = None
+    ) -> Selection:
+        split = source.split or ("all" if len(dataset.splits) == 1 else split)
+        if split != "all":
+            if split not in dataset.splits:
+                choices = ", ".join(dataset.splits)
+                raise SynthError(f"{name} has no {split} split. Set `split` to {choices} or all.")
+            dataset, name = dataset.select(split), f"{name} ({split})"
+        if source.only:
+            dataset = dataset.subset(self._named_frames(dataset, source.only, name))
+        if most and most < len(dataset):
+            chosen = generator(0, 0, "study subset").permutation(len(dataset))[:most]
+            dataset = dataset.subset(sorted(chosen))
+        names = self._renamed(dataset.classes, source)
+        return Selection(dataset, names, source.grey, name + " as grey" * source.grey)
+
+    def _named_frames(self, dataset: Dataset, only: list[str], name: str) -> list[int]:
+        wanted = []
+        for text in only:
+            is_list = text.lower().endswith(".txt")
+            lines = read_text(str(self.path(text))).splitlines() if is_list else [text]
+            wanted += [line.strip() for line in lines if line.strip()]
+        stems = {entry.stem for entry in dataset.entries}
+        found = stems.intersection(wanted)
+        for pattern in (text for text in wanted if text not in stems):
+            is_glob = re.search(r"[*?\[]", pattern)
+            matches = fnmatch.filter(stems, pattern) if is_glob else stems & {Path(pattern).stem}
+            if not matches:
+                raise SynthError(
+                    f"`only` names '{pattern}', but {name} has no such frame. Its frames have "
+                    f"names like {dataset.entries[0].stem}; `split: all` looks in every split."
+                )
+            found.update(matches)
+        if not found:
+            raise SynthError(f"{', '.join(only)} lists no frames.")
+        return [index for index, entry in enumerate(dataset.entries) if entry.stem in found]
+
+    def _renamed(self, classes: list[str], source: Source) -> list[str]:
+        known = {name.casefold() for name in classes}
+        for name in (name for name in source.rename if name.casefold() not in known):
+            raise SynthError(
+                f"`rename` names '{name}', but {source.data or source.render} has no such class. "
+                f"{did_you_mean(name, classes)}"
+            )
+        pairs = [*self.study.rename.items(), *source.rename.items()]
+        new_names = {old.casefold(): new or "" for old, new in pairs}
+        return [new_names.get(name.casefold(), name) for name in classes]
+
+
+def _as_train(dataset: Dataset) -> Dataset:
+    """The translator takes only `train` frames, and the study has already chosen these."""
+    if dataset.format == "native":  # it finds masks and records by their split
+        return dataset
+    return replace(dataset, entries=[entry._replace(split="train") for entry in dataset.entries])
