@@ -56,8 +56,9 @@ class FrameJob:
 
         A view in `keep` whose image `make` hands back as it came is copied, not encoded again.
         """
+        fields.setdefault("classes", dataset.classes)
         return cls(
-            **{"classes": dataset.classes} | fields,
+            **fields,
             count=len(dataset),
             load=partial(_read, dataset, keep),
             make=partial(_remake, make),

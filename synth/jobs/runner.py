@@ -28,7 +28,8 @@ WORTH_WORKERS_S = 1.0  # with less work than this left, starting workers is slow
 
 
 class Pool(Protocol):
-    size: int
+    @property
+    def size(self) -> int: ...
 
     def submit(self, items: Sequence[Any]) -> Future[list[Output]]: ...
 
