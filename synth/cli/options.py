@@ -23,15 +23,16 @@ Ray = Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Run on a
 Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I of N, from 0.")]
 
 
-def report(summary: "Summary") -> None:
-    """Print what a job left in its folder."""
+def report(summary: "Summary", **labels: str) -> None:
+    """Print what a job left in its folder, with a line for each `prefix=Label` of its counts."""
     counts = summary.counts
     print(f"Wrote {summary.written:,} frames to {summary.out} in {summary.seconds:.1f} s.")
     if summary.done < summary.total:
         print(f"It holds {summary.done:,} of {summary.total:,}; other shards make the rest.")
     elif summary.written < summary.done:
         print(f"It is complete, with {summary.done:,} frames.")
-    for prefix, label in (("split/", "Splits"), ("boxes/", "Boxes")):
+    for prefix, label in ({"split": "Splits", "boxes": "Boxes"} | labels).items():
+        prefix += "/"
         named = {key.removeprefix(prefix): n for key, n in counts.items() if key.startswith(prefix)}
         if named:
             print(f"{label}: {', '.join(f'{n:,} {name}' for name, n in sorted(named.items()))}")

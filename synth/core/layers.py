@@ -124,9 +124,10 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
 
 
-def _keys(model: type[BaseModel]) -> Iterator[str]:
+def _keys(model: type[BaseModel], above: tuple[type, ...] = ()) -> Iterator[str]:
     """Every dotted key of a model."""
     for name, field in model.model_fields.items():
         yield name
         for inner in _models_in(field.annotation):
-            yield from (f"{name}.{key}" for key in _keys(inner))
+            if inner not in (*above, model):  # a model may hold others of its own kind
+                yield from (f"{name}.{key}" for key in _keys(inner, (*above, model)))
