@@ -1,0 +1,145 @@
+"""A trained generator, applied to whole frames of any size."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+
+from cyclegan import storage
+from cyclegan.devices import pick_device
+from cyclegan.errors import TranslatorError
+from cyclegan.foreign import read_foreign
+from cyclegan.levels import Window, as_plane, as_rgb8
+from cyclegan.networks import GENERATORS, FrameNorm, Generator
+
+DEFAULT_MODEL = Path(__file__).with_name("default.safetensors")
+TRANSLATOR_FILE = "translator.safetensors"
+TILE_PX = 768
+MIN_SIDE_PX = 32
+MOSAIC_PATCHES = 6  # along each side
+
+
+def find_model(model: Path | str | None) -> Path:
+    """The file behind a model's name: a file, a training folder, or None for the default."""
+    path = DEFAULT_MODEL if model is None else Path(model).expanduser()
+    path = path / TRANSLATOR_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise TranslatorError(f"There is no translator at {path}.")
+    return path
+
+
+def build_generator(architecture: dict[str, Any]) -> Generator:
+    options = dict(architecture)
+    return GENERATORS[options.pop("name")](**options)
+
+
+@dataclass
+class Translator:
+    """Turns an RGB frame into a thermal one or, if `refines`, a thermal frame into another."""
+
+    generator: Generator
+    architecture: dict[str, Any]
+    window: Window = field(default_factory=Window)  # of the output
+    source_window: Window | None = None  # of a refiner's input
+    training: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    @property
+    def refines(self) -> bool:
+        return self.source_window is not None
+
+    @classmethod
+    def load(cls, model: Path | str | None = None, device: str | None = None) -> Translator:
+        path, place = find_model(model), pick_device(device)
+        if path.suffix.lower() in (".pth", ".pt"):
+            weights, architecture = read_foreign(path)
+            settings: dict[str, Any] = {"architecture": architecture}
+        else:
+            weights, settings = storage.unpack("translator", path)
+        try:
+            with torch.device("meta"):  # so that a false architecture allocates nothing
+                generator = build_generator(settings["architecture"])
+            generator.load_state_dict({n: w.float() for n, w in weights.items()}, assign=True)
+            source_window = settings.get("source_window")
+            return cls(
+                generator.to(place, memory_format=torch.channels_last).eval(),  # type: ignore[call-overload]
+                settings["architecture"],
+                Window(**settings.get("window", {})),
+                Window(**source_window) if source_window else None,
+                settings.get("training", {}),
+            )
+        except (KeyError, TypeError, RuntimeError) as error:
+            raise TranslatorError(f"The weights in {path} fit no generator known here.") from error
+
+    def to_bytes(self) -> bytes:
+        """The file that `load` reads. Weights are kept in half precision."""
+        settings = {
+            "architecture": self.architecture,
+            "window": asdict(self.window),
+            "source_window": self.source_window and asdict(self.source_window),
+            "training": self.training,
+        }
+        weights = {name: value.half() for name, value in self.generator.state_dict().items()}
+        return storage.pack("translator", weights, settings)
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        """One channel of the same size, in the type and range of the thermal training images."""
+        return self.window.from_unit(self.to_unit(image))
+
+    def to_unit(self, image: np.ndarray, tile_px: int = TILE_PX) -> np.ndarray:
+        """As calling it, but as float32 from 0 to 1."""
+        if self.source_window:
+            image = self.source_window.to_unit(as_plane(image))
+        else:
+            image = as_rgb8(image) if self.architecture["inputs"] == 3 else as_plane(as_rgb8(image))
+        height, width = image.shape[:2]
+        reach, multiple = self.generator.reach_px, self.generator.multiple_px
+        below, right = (max(MIN_SIDE_PX - side, 0) for side in (height, width))
+        below, right = below + -(height + below) % multiple, right + -(width + right) % multiple
+        image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REFLECT_101)
+        tiles = list(product(*(_spans(side, tile_px, reach) for side in image.shape[:2])))
+
+        norms = [layer for layer in self.generator.modules() if isinstance(layer, FrameNorm)]
+        for norm in norms:
+            norm.hold, norm.held = True, None
+        if norms and len(tiles) > 1:
+            self._run(_mosaic(image, tile_px))
+        out = np.empty(image.shape[:2], np.float32)
+        for rows, columns in tiles:
+            top, left = max(rows.start - reach, 0), max(columns.start - reach, 0)
+            tile = self._run(image[top : rows.stop + reach, left : columns.stop + reach])
+            kept = tile[rows.start - top : rows.stop - top, columns.start - left :]
+            out[rows, columns] = kept[:, : columns.stop - columns.start]
+        return out[:height, :width]
+
+    @torch.inference_mode()
+    def _run(self, pixels: np.ndarray) -> np.ndarray:
+        device = next(self.generator.parameters()).device
+        picture = torch.from_numpy(np.atleast_3d(pixels)).to(device)[None].permute(0, 3, 1, 2)
+        full_scale = 255 if pixels.dtype == np.uint8 else 1
+        out = self.generator(picture.float() * (2 / full_scale) - 1)
+        return (out[0].mean(0).clamp(-1, 1) / 2 + 0.5).cpu().numpy()
+
+
+def _spans(side_px: int, tile_px: int, reach_px: int) -> list[slice]:
+    if side_px <= tile_px + 2 * reach_px:
+        return [slice(0, side_px)]
+    return [slice(start, min(start + tile_px, side_px)) for start in range(0, side_px, tile_px)]
+
+
+def _mosaic(image: np.ndarray, side_px: int) -> np.ndarray:
+    """Patches from all over the frame at their own scale, to stand for its statistics."""
+    patch_px = side_px // MOSAIC_PATCHES
+
+    def lines(length: int) -> np.ndarray:
+        if length <= side_px:
+            return np.arange(length)
+        starts = np.linspace(0, length - patch_px, MOSAIC_PATCHES).astype(int)
+        return (starts[:, None] + np.arange(patch_px)).ravel()
+
+    return image[np.ix_(*map(lines, image.shape[:2]))]

@@ -1,0 +1,172 @@
+"""`synth cyclegan train`: learn RGB to thermal, or rendered thermal to real, from unpaired sets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ConfigDict, create_model
+
+from cyclegan.crops import Crops
+from cyclegan.errors import Diverged
+from cyclegan.settings import Settings
+from synth.core.errors import SynthError
+from synth.core.layers import Overrides, parse_overrides, validate
+from synth.datasets.images import encode_image
+from synth.jobs import train_translator_data as data
+from synth.jobs.frame_job import fingerprint, source_paths
+from synth.jobs.job import Entry, Files, Job, Output, RunOptions
+from synth.jobs.local_pool import usable_cores
+from synth.jobs.output_folder import OutputFolder
+from synth.jobs.progress import progress_bar
+from synth.jobs.translate_sources import Source, plain_errors
+
+if TYPE_CHECKING:
+    from cyclegan.trainer import Trainer
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+REFINING = {"paired_weight": 1.0}  # here the pair is the input itself, and only holds it steady
+MAX_LOADERS = 6
+
+
+def train_translator(
+    rgb: Source | Sequence[Source],
+    ir: Source | Sequence[Source],
+    out: Path | str,
+    *,
+    refine: bool = False,
+    weights: Sequence[float] | None = None,
+    generator: str | None = None,
+    steps: int | None = None,
+    batch: int | None = None,
+    crop_px: int | None = None,
+    overrides: Overrides = None,
+    seed: int = 0,
+    device: str | None = None,
+    workers: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Path:
+    """Train on the sources' train splits, and return the translator's file.
+
+    `weights` are the shares of the `rgb` sources, equal by default. With `refine`, those sources'
+    thermal views are the input. `overrides` set any field of `cyclegan.settings.Settings`.
+    """
+    options = RunOptions(workers, resume, overwrite, progress=progress)
+    named = {"generator": generator, "steps": steps, "batch": batch, "crop_px": crop_px}
+    given = {name: value for name, value in named.items() if value is not None}
+    with plain_errors():
+        settings = _settings({**(REFINING if refine else {}), **given, "seed": seed}, overrides)
+        inputs = [data.training_frames(src, "ir" if refine else "rgb") for src in _listed(rgb)]
+        thermal = [data.training_frames(src, "ir") for src in _listed(ir)]
+        if not inputs or not thermal:
+            raise SynthError("Give at least one source to translate from, and one thermal source.")
+        shares = _shares(weights, len(inputs))
+        window = data.thermal_window(thermal)
+        source_window = data.thermal_window(inputs) if refine else None
+        crops = Crops(
+            [data.input_source(*pair, source_window) for pair in zip(inputs, shares, strict=True)],
+            [data.thermal_source(dataset, window) for dataset in thermal],
+            settings,
+        )
+
+        from cyclegan import storage
+        from cyclegan.devices import pick_device
+        from cyclegan.trainer import Trainer
+        from cyclegan.translator import TRANSLATOR_FILE, Translator
+
+        trainer = Trainer(settings, 1 if refine else 3, pick_device(device))
+
+        def saved_files(entries: Iterable[Entry]) -> Files:
+            done = {"steps_done": trainer.steps_done}
+            translator = Translator(
+                trainer.average,
+                trainer.architecture,
+                window,
+                source_window,
+                asdict(settings) | done,
+            )
+            return {  # the checkpoint comes last, so the others are never older than it
+                TRANSLATOR_FILE: translator.to_bytes(),
+                "losses.csv": _table([entry.record for entry in entries]),
+                CHECKPOINT_FILE: storage.pack("training checkpoint", trainer.snapshot(), done),
+            }
+
+        sources = [*inputs, *thermal]
+        identity = {"refine": refine, "weights": shares, "sources": list(map(fingerprint, sources))}
+        job = Job(
+            "cyclegan train",
+            math.ceil(settings.steps / settings.save_every),  # an item is one sample sheet
+            Output,
+            asdict(settings) | identity,
+            finish=saved_files,
+            sources=[path for dataset in sources for path in source_paths(dataset)],
+        )
+        root = Path(out).expanduser()
+        with OutputFolder(root, job, options).claim() as folder:
+            if resume and (root / CHECKPOINT_FILE).exists():
+                tensors, saved = storage.unpack("training checkpoint", root / CHECKPOINT_FILE)
+                trainer.restore(tensors, saved["steps_done"])
+            _train(trainer, crops, folder, options)
+        return root / TRANSLATOR_FILE
+
+
+def _train(trainer: Trainer, crops: Crops, folder: OutputFolder, options: RunOptions) -> None:
+    settings, saved_step = trainer.settings, trainer.steps_done
+    loaders = options.workers or min(usable_cores(), MAX_LOADERS)
+    left = settings.steps - trainer.steps_done
+    batches: Any = crops.from_step(trainer.steps_done, loaders)
+    with progress_bar("train", left, options.progress) as advance, closing(batches):
+        for batch in batches:
+            trainer.step(batch)
+            advance()
+            step = trainer.steps_done
+            if step % settings.save_every and step < settings.steps:
+                continue
+            try:
+                losses = trainer.take_losses()
+            except Diverged as error:
+                kept = (
+                    f"{folder.root} keeps step {saved_step}" if saved_step else "Nothing was saved"
+                )
+                raise SynthError(
+                    f"{error} {kept}. Start again with a lower rate, such as "
+                    f"--set rate={settings.rate / 4:.2e}."
+                ) from error
+            number = (step - 1) // settings.save_every
+            if any(number in span for span in folder.missing):
+                sheet = {
+                    f"samples/{step:07}.jpg": encode_image(trainer.sample_sheet(batch)).content
+                }
+                folder.write(number, Output(sheet, record={"step": step, **losses}))
+            folder.finish(len)
+            saved_step = step
+
+
+def _listed(sources: Source | Sequence[Source]) -> Sequence[Any]:
+    return sources if isinstance(sources, list | tuple) else [sources]
+
+
+def _settings(given: dict[str, Any], overrides: Overrides) -> Settings:
+    keys: dict[str, Any] = {field.name: (field.type, field.default) for field in fields(Settings)}
+    model = create_model("Settings", __config__=ConfigDict(extra="forbid"), **keys)
+    return Settings(
+        **dict(validate(model, given | parse_overrides(overrides), "Training settings"))
+    )
+
+
+def _shares(weights: Sequence[float] | None, count: int) -> list[float]:
+    weights = list(weights or [1.0] * count)
+    if len(weights) != count or not all(0 < weight < math.inf for weight in weights):
+        raise SynthError(f"Give one positive --weight for each of the {count} sources, or none.")
+    return [weight / sum(weights) for weight in weights]
+
+
+def _table(records: list[dict[str, float]]) -> str:
+    rows = [",".join(f"{value:.7g}" for value in record.values()) for record in records]
+    return "\n".join([",".join(records[0]), *rows, ""])

@@ -1,0 +1,128 @@
+"""`synth cyclegan translate`: labelled RGB in, labelled RGB and thermal pairs out."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cyclegan.masks import kind_of
+from synth.core.config import RenderConfig
+from synth.core.errors import SynthError
+from synth.core.layers import did_you_mean, validate
+from synth.datasets.reader import Dataset
+from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.local_pool import usable_cores
+from synth.jobs.runner import RunOptions, Summary
+from synth.jobs.translate_sources import Source, open_camera, plain_errors, render_manifest
+
+if TYPE_CHECKING:
+    from synth.jobs.translate_frame import Labeller
+
+MASK_METHODS = ("auto", "box", "maskrcnn")
+MAX_GPU_WORKERS = 8  # by default; each holds about 1 GB on the card
+_log = logging.getLogger(__name__)
+
+
+def translate_dataset(
+    src: Source,
+    out: Path | str,
+    *,
+    model: Path | str | None = None,
+    signatures: bool = True,
+    vary: bool | None = None,
+    masks: str = "auto",
+    daylight: bool = True,
+    labeller: Labeller | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    workers: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    ray: str | None = None,
+    shard: str | None = None,
+    progress: bool = False,
+) -> Summary:
+    """Give each RGB frame a thermal view with the same labels, or refine the one it has.
+
+    `vary` changes weather, gain and noise from frame to frame. It is on for the shipped model and
+    off for others, which have learnt one camera's look. `labeller` labels a source that has no
+    labels; it must be picklable. The summary counts `too_dark` and `relit` frames.
+    """
+    if masks not in MASK_METHODS:
+        raise SynthError(f"Unknown mask method '{masks}'. {did_you_mean(masks, MASK_METHODS)}")
+    if seed < 0:
+        raise SynthError(f"The seed must be 0 or more, not {seed}.")
+    with plain_errors():
+        from cyclegan.devices import pick_device
+        from cyclegan.translator import Translator, find_model
+        from synth.jobs.translate_frame import FrameTranslator
+
+        file = find_model(model)
+        translator = Translator.load(file, "cpu")
+        if not ray and pick_device(device).type != "cpu":
+            workers = workers or min(usable_cores(), MAX_GPU_WORKERS)
+    options = RunOptions(workers, resume, overwrite, ray, shard, progress)
+    if file.resolve().is_relative_to(Path(out).expanduser().resolve()):
+        raise SynthError(f"--out {out} holds the model {file}. Choose another folder.")
+
+    refines = translator.refines
+    dataset = open_camera(src, "ir" if refines else "rgb")
+    if labeller:
+        _refuse_relabelling(dataset, refines)
+    classes = list(labeller.classes) if labeller else dataset.classes
+    signatures = signatures and not refines
+    vary = (model is None if vary is None else vary) and not refines
+    if signatures and not any(map(kind_of, classes)):
+        reason = f"none of {', '.join(classes)} is a person or vehicle" if classes else "no labels"
+        _log.warning("Warning: no thermal signatures will be added: %s.", reason)
+    render = _render_of(dataset) if daylight and not refines else None
+
+    settings = {
+        "model": file.name if model else "default",
+        "model_sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
+        "refines": refines,
+        "signatures": signatures,
+        "vary": vary,
+        "masks": masks,
+        "daylight": render is not None,
+        "labels": "model-labelled" if labeller else "from the source",
+        "labeller": getattr(labeller, "description", None),
+    }
+    make = FrameTranslator(
+        translator, classes, seed, signatures, vary, masks, render, labeller, device
+    )
+    job = FrameJob.over(
+        dataset if refines else dataset.select(modality="rgb"),
+        name="translate",
+        make=make,
+        keep=("rgb",),
+        classes=classes,
+        settings=settings,
+        seed=seed,
+    )
+    return run_frame_job(job, out, options)
+
+
+def _refuse_relabelling(dataset: Dataset, refines: bool) -> None:
+    if refines:
+        raise SynthError(
+            "This model refines thermal frames and keeps their labels: give no detector."
+        )
+    if any(len(dataset.boxes(index, "rgb")) for index in range(len(dataset))):
+        raise SynthError(
+            f"{dataset.root} has labels, which a detector's would replace. Leave out --label-with, "
+            "or give a folder of images alone."
+        )
+
+
+def _render_of(dataset: Dataset) -> tuple[RenderConfig, int] | None:
+    """The config and seed with which the embedded renderer can make these scenes again."""
+    manifest = render_manifest(dataset)
+    if not manifest or manifest.get("config", {}).get("backend") != "embedded":
+        return None
+    if not any(dataset.meta(index).get("night") for index in range(len(dataset))):
+        return None
+    origin = f"{dataset.root / 'dataset.json'} (add --no-daylight to do without it)"
+    return validate(RenderConfig, manifest["config"], origin), manifest["seed"]

@@ -1,0 +1,152 @@
+"""One labelled RGB frame becomes a labelled pair."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from cyclegan.devices import pick_device
+from cyclegan.levels import as_rgb8, is_too_dark
+from cyclegan.masks import Kind, kind_of, masks_from_boxes
+from cyclegan.signatures import add_signatures
+from cyclegan.translator import Translator
+from cyclegan.variation import sensor_noise, vary_scene
+from synth.core.boxes import Boxes, pairwise_iou
+from synth.core.config import RenderConfig
+from synth.core.errors import SynthError
+from synth.core.frame import Frame, View
+from synth.core.seeding import generator
+from synth.jobs.translate_sources import known_masks, plain_errors
+
+NIGHT_SHARE = 0.6  # of frames whose hour is unknown, those that get night signatures
+SENSOR_BLUR_PX = (0.5, 1.0)
+
+
+class Labeller(Protocol):
+    """A detector. Its boxes are in the RGB view's pixels, and their ids index `classes`."""
+
+    @property
+    def classes(self) -> Sequence[str]: ...
+
+    def __call__(self, frame: Frame) -> Boxes: ...
+
+
+@dataclass
+class FrameTranslator:
+    translator: Translator  # on the CPU, so that it can be sent to any worker
+    classes: Sequence[str]
+    seed: int = 0
+    signatures: bool = True
+    vary: bool = True
+    masks: str = "auto"
+    render: tuple[RenderConfig, int] | None = None  # config and seed, to relight night frames
+    labeller: Labeller | None = None
+    device: str | None = None
+
+    def __call__(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
+        with plain_errors(), _one_thread():
+            if self.translator.refines:
+                assert frame.ir
+                refined = replace(frame.ir, image=self._placed(frame.ir.image))
+                return replace(frame, ir=refined), {}
+            return self._translate(index, frame)
+
+    @cached_property
+    def _placed(self) -> Translator:
+        self.translator.generator.to(pick_device(self.device))
+        return self.translator
+
+    @cached_property
+    def _find_masks(self) -> Callable[[np.ndarray, np.ndarray, list[Kind | None]], np.ndarray]:
+        if self.masks != "maskrcnn":
+            return masks_from_boxes
+        from cyclegan.mask_rcnn import MaskRcnn
+
+        return MaskRcnn(self.device)
+
+    def _translate(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
+        assert frame.rgb
+        view, meta = frame.rgb, dict(frame.meta)
+        if self.labeller:
+            view = replace(view, boxes=self.labeller(replace(frame, ir=None)))
+            meta["labels"] = "model-labelled"
+        relit = bool(self.render and meta.get("night"))
+        seen = self._by_daylight(frame) if relit else view
+        rgb = as_rgb8(seen.image)
+        too_dark = is_too_dark(rgb)
+
+        # The frames of a clip share their weather and their objects' signatures.
+        moment = zlib.crc32(ascii(meta["clip"]).encode()) if "clip" in meta else index
+        rng = generator(self.seed, moment, "signatures")
+        night = rng.random() < NIGHT_SHARE or too_dark
+        night = bool(meta.get("night", night))
+        thermal = self._placed.to_unit(rgb)
+        noise: np.ndarray | float = 0.0
+        if self.vary:
+            thermal = vary_scene(thermal, rgb, generator(self.seed, moment, "variation"))
+            noise = sensor_noise(thermal, generator(self.seed, index, "noise"))
+        if self.signatures:
+            labels, kinds = self._objects(seen, rgb)
+            boxes, blur_px = seen.boxes, rng.uniform(*SENSOR_BLUR_PX)
+            thermal = add_signatures(
+                thermal, rgb, labels, boxes.xyxy, kinds, rng, night, blur_px, boxes.instance_id
+            )
+        thermal += noise
+        meta["translation"] = {"relit": relit, "too_dark": too_dark, "night_signatures": night}
+        ir = replace(view, image=self.translator.window.from_unit(thermal))
+        pair = Frame(frame.stem, frame.split, view, ir, frame.depth_m, meta=meta)
+        return pair, {"relit": int(relit), "too_dark": int(too_dark)}
+
+    def _by_daylight(self, frame: Frame) -> View:
+        from synth.jobs.frames import render_frame
+
+        assert self.render and frame.rgb
+        view = None
+        if "index" in frame.meta:
+            view = render_frame(*self.render, frame.meta["index"], daylight=True).rgb
+        if not view or view.size_px != frame.rgb.size_px or _differ(view.boxes, frame.rgb.boxes):
+            raise SynthError(
+                f"Cannot light {frame.stem} by day: it was edited, or another release rendered it. "
+                "Render the set again, or add --no-daylight to translate the night pictures."
+            )
+        return view
+
+    def _objects(self, view: View, rgb: np.ndarray) -> tuple[np.ndarray, list[Kind | None]]:
+        """Who owns each pixel, and which signature each row gets."""
+        boxes, by_class = view.boxes, [*map(kind_of, self.classes), None]  # the last is NO_CLASS
+        labels = known_masks(view) if self.masks == "auto" else np.zeros(rgb.shape[:2], np.int32)
+        has_mask = np.bincount(labels[labels > 0], minlength=len(boxes) + 1)[1:] > 0
+        # An ignore region may be a whole crowd, unless it is known to be one object.
+        is_object = ~boxes.ignore | (has_mask & (boxes.instance_id is not None))
+        kinds = [
+            by_class[c] if ok else None for c, ok in zip(boxes.class_id, is_object, strict=True)
+        ]
+        unknown = [None if known else kind for kind, known in zip(kinds, has_mask, strict=True)]
+        if any(unknown):
+            np.copyto(labels, self._find_masks(rgb, boxes.xyxy, unknown), where=labels == 0)
+        return labels, kinds
+
+
+def _differ(again: Boxes, stored: Boxes) -> bool:
+    """Whether these are another scene's objects. A few edited labels do not make it so."""
+    if not len(stored):
+        return False
+    return bool((pairwise_iou(stored.xyxy, again.xyxy).max(1, initial=0) > 0.5).mean() < 0.5)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """torch picks its kernels by thread count, and a frame must not depend on where it ran."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
