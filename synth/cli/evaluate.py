@@ -1,0 +1,68 @@
+"""`synth eval`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from synth.cli.options import Json, Seed, Source
+from synth.cli.train import Device, ReadAs
+
+Model = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="The folder that `synth train` wrote.")
+]
+Feed = Annotated[
+    Literal["rgb", "ir"] | None,
+    typer.Option(help="Give a one-camera model this camera, such as ir as grey to an RGB model."),
+]
+Fusion = Annotated[
+    Literal["select", "merge"] | None, typer.Option(help="For ian models. Default: select.")
+]
+
+
+def evaluate(
+    model: Model,
+    src: Source,
+    split: Annotated[str | None, typer.Option(help="Default: val, else test, else train.")] = None,
+    confidence: Annotated[
+        float | None, typer.Option(help="For precision and recall. Default: that of the best F1.")
+    ] = None,
+    robustness: Annotated[
+        bool, typer.Option("--robustness", help="Also score under each VIP Cup distortion.")
+    ] = False,
+    levels: Annotated[
+        list[int] | None, typer.Option("--level", help="Distortion levels to try. Default: 1 to 5.")
+    ] = None,
+    max_frames: Annotated[int | None, typer.Option(help="Score an evenly spaced part.")] = None,
+    feed: Feed = None,
+    fusion: Fusion = None,
+    read_as: ReadAs = None,
+    device: Device = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Score a detector by class, size and time of day, with its cost."""
+    from synth.detect.evaluate import evaluate_detector
+    from synth.detect.tables import format_report
+
+    report = evaluate_detector(
+        model,
+        src,
+        split=split,
+        confidence=confidence,
+        robustness=robustness,
+        levels=levels,
+        max_frames=max_frames,
+        feed=feed,
+        fusion=fusion,
+        read_as=read_as,
+        device=device,
+        seed=seed,
+        progress=True,
+    )
+    print(json.dumps(report, indent=2) if as_json else format_report(report))
+
+
+def register(app: typer.Typer) -> None:
+    app.command("eval")(evaluate)

@@ -1,0 +1,123 @@
+"""Training windows: a few frames warped straight into one picture, then coloured."""
+
+from collections.abc import Sequence
+from math import cos, radians, sin, tan
+
+import cv2
+import numpy as np
+
+from synth.core.boxes import Boxes
+from synth.detect.inputs import PAD_LEVEL
+from synth.detect.recipe import Augmentation
+
+Sample = tuple[np.ndarray, Boxes]  # uint8 (H, W, channels), and its labels
+
+AIM_AT_OBJECT = 0.5  # share of tiles placed over an object, so that sparse scenes still teach
+MIN_VISIBLE = 0.4  # with less of its box in the tile, an object becomes an ignore region
+MIN_SIDE_PX = 1.0
+
+
+def compose(
+    samples: Sequence[Sample],
+    size_px: tuple[int, int],
+    settings: Augmentation,
+    rng: np.random.Generator,
+) -> Sample:
+    """One window from one sample, or a mosaic from four."""
+    width, height = size_px
+    tiles = [(0, 0, width, height)]
+    if len(samples) == 4:
+        x, y = (int(side * rng.uniform(0.3, 0.7)) for side in size_px)
+        tiles = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)]
+    window = np.empty((height, width, samples[0][0].shape[2]), np.uint8)
+    labels = []
+    for (image, boxes), (left, top, right, bottom) in zip(samples, tiles, strict=True):
+        tile_px = right - left, bottom - top
+        matrix = _draw_geometry(image.shape[1::-1], boxes, tile_px, settings, rng)
+        tile, boxes = warp((image, boxes), matrix, tile_px)
+        window[top:bottom, left:right] = tile
+        labels.append(Boxes(boxes.xyxy + (left, top) * 2, boxes.class_id, boxes.ignore))
+    return window, _joined(labels)
+
+
+def mix(first: Sample, second: Sample, rng: np.random.Generator) -> Sample:
+    """Blend two windows about evenly, so that the objects of both stay visible."""
+    share = rng.beta(32, 32)
+    image = cv2.addWeighted(first[0], share, second[0], 1 - share, 0).reshape(first[0].shape)
+    return image, _joined([first[1], second[1]])
+
+
+def warp(sample: Sample, matrix: np.ndarray, size_px: tuple[int, int]) -> Sample:
+    """Apply a 2x3 affine map, given in box coordinates, to the pixels and the labels."""
+    image, boxes = sample
+    linear, shift = matrix[:, :2], matrix[:, 2]
+    on_pixel_centres = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
+    warped = cv2.warpAffine(image, on_pixel_centres, size_px, borderValue=(PAD_LEVEL,) * 4)
+    centre = (boxes.xyxy[:, :2] + boxes.xyxy[:, 2:]) / 2 @ linear.T + shift
+    # Turning the inscribed ellipse keeps boxes tight; turning the corners would inflate them.
+    half = np.sqrt((boxes.size_px / 2) ** 2 @ (linear**2).T)
+    low, high = (centre - half).clip(0, size_px), (centre + half).clip(0, size_px)
+    cut = (high - low).prod(1) < MIN_VISIBLE * 4 * half.prod(1)
+    kept = (high - low).min(1) >= MIN_SIDE_PX
+    moved = Boxes(np.hstack([low, high])[kept], boxes.class_id[kept], (boxes.ignore | cut)[kept])
+    return warped.reshape(*size_px[::-1], -1), moved
+
+
+def recolour(image: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
+    """Vary hue, saturation, brightness and contrast of the RGB channels, if there are any."""
+    limits = np.array([settings.hue, settings.saturation, settings.brightness, settings.contrast])
+    if image.shape[2] == 1 or not limits.any():
+        return image
+    hue, saturation, brightness, contrast = rng.uniform(-limits, limits)
+    # All four are one linear map: a turn about the grey axis, a stretch away from it, and gains.
+    grey, angle = np.full((3, 3), 1 / 3), 2 * np.pi * hue
+    turn = cos(angle) * (np.eye(3) - grey) + sin(angle) * np.cross(np.eye(3), [3**-0.5] * 3)
+    mean = image[::8, ::8, :3].mean()
+    matrix = np.eye(image.shape[2], image.shape[2] + 1)
+    matrix[:3, :3] = (grey + (1 + saturation) * turn) * (1 + contrast) * (1 + brightness)
+    matrix[:3, -1] = -contrast * mean * (1 + brightness)
+    return cv2.transform(image, matrix)
+
+
+def add_noise(image: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
+    """Gaussian noise, with a level drawn for each sensor."""
+    if not settings.noise[1]:
+        return image
+    rgb_sigma, ir_sigma = 255 * rng.uniform(*settings.noise, 2)
+    sigma = {1: [ir_sigma], 3: [rgb_sigma] * 3, 4: [rgb_sigma] * 3 + [ir_sigma]}[image.shape[2]]
+    noise = rng.standard_normal(image.shape, np.float32) * np.array(sigma, np.float32)
+    return cv2.add(image, noise, dtype=cv2.CV_8U).reshape(image.shape)
+
+
+def _draw_geometry(
+    source_px: Sequence[int],
+    boxes: Boxes,
+    tile_px: tuple[int, int],
+    settings: Augmentation,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    scale = rng.uniform(*settings.scale)
+    angle = radians(settings.rotation_deg * rng.uniform(-1, 1))
+    shear_x, shear_y = (tan(radians(settings.shear_deg * u)) for u in rng.uniform(-1, 1, 2))
+    turn = np.array([[cos(angle), -sin(angle)], [sin(angle), cos(angle)]])
+    linear = scale * np.array([[1, shear_x], [shear_y, 1]]) @ turn
+    if rng.random() < settings.flip:
+        linear[0] *= -1
+
+    # The point of the source that lands in the tile's middle. Its range keeps the smaller of
+    # the two rectangles inside the larger.
+    middle, reach = np.array(source_px) / 2, np.array(tile_px) / (2 * scale)
+    slack = abs(middle - reach)
+    aim = middle + slack * rng.uniform(-1, 1, 2)
+    targets = boxes.xyxy[~boxes.ignore]
+    if len(targets) and rng.random() < AIM_AT_OBJECT:
+        box = targets[rng.integers(len(targets))]
+        near = (box[:2] + box[2:]) / 2 + 0.8 * reach * rng.uniform(-1, 1, 2)
+        aim = near.clip(middle - slack, middle + slack)
+    return np.column_stack([linear, np.array(tile_px) / 2 - linear @ aim])
+
+
+def _joined(labels: Sequence[Boxes]) -> Boxes:
+    columns = zip(*((boxes.xyxy, boxes.class_id, boxes.ignore) for boxes in labels), strict=True)
+    xyxy, class_id, ignore = map(np.concatenate, columns)
+    return Boxes(xyxy, class_id, ignore)

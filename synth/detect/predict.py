@@ -1,0 +1,188 @@
+"""`synth predict`: pictures or videos in; label files and drawn pairs out."""
+
+import json
+import tempfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from synth.core.boxes import Boxes
+from synth.core.errors import SynthError
+from synth.core.frame import Frame, Modality
+from synth.datasets.dataset import Dataset
+from synth.datasets.images import encode_image, read_image
+from synth.datasets.reader import open_dataset
+from synth.datasets.sheets import draw_boxes
+from synth.datasets.tone import to_uint8
+from synth.datasets.yolo_labels import box_rows
+from synth.detect import inputs
+from synth.detect.detector import Detector, load_detector
+from synth.detect.sources import (
+    FEED_HINT,
+    with_split,
+    with_views,
+)
+from synth.jobs.frame_job import fingerprint, source_paths
+from synth.jobs.runner import Entry, Files, Job, Output, RunOptions, Summary, run_job
+
+FORMAT_VERSION = 1
+DEFAULT_OUT = "runs/predict"
+WORTH_WORKERS_FRAMES = 300  # each worker first has to import torch
+DRAWN_QUALITY, DEFAULT_FPS = 90, 30.0
+
+
+@dataclass
+class _Predictor:
+    """Pickles as its settings, and loads the model where it is used."""
+
+    model: Path
+    options: dict[str, Any]
+
+    @cached_property
+    def detector(self) -> Detector:
+        return load_detector(self.model, **self.options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"model": self.model, "options": self.options}
+
+    def __call__(self, frame: Frame) -> Output:
+        detector, name = self.detector, f"{frame.split}/{frame.stem}"
+        boxes, size_px = detector(frame), frame.views[detector.reference].size_px
+        rows = zip(box_rows(boxes, size_px).splitlines(), np.asarray(boxes.score), strict=True)
+        drawn = draw_frame(frame, boxes, size_px, detector.classes)
+        files: dict[str, bytes | str] = {
+            f"drawn/{name}.jpg": encode_image(drawn, quality=DRAWN_QUALITY).content,
+            f"labels/{name}.txt": "".join(f"{row} {score:.4f}\n" for row, score in rows),
+        }
+        counts = Counter(f"boxes/{detector.classes[class_id]}" for class_id in boxes.class_id)
+        place = {key: frame.meta[key] for key in ("clip", "clip_frame", "fps") if key in frame.meta}
+        return Output(files, counts, {"name": name, **place})
+
+
+def draw_frame(
+    frame: Frame, boxes: Boxes, size_px: tuple[int, int], classes: list[str]
+) -> np.ndarray:
+    """The frame's views side by side at `size_px`, each with the boxes."""
+    images = (inputs.resize(to_uint8(view.image), size_px) for view in frame.views.values())
+    return np.hstack([draw_boxes(image, boxes, classes) for image in images])
+
+
+def predict(
+    model: Path | str,
+    src: Path | str | Dataset,
+    out: Path | str | None = None,
+    *,
+    ir: Path | str | None = None,
+    split: str | None = None,
+    confidence: float = 0.25,
+    feed: Modality | None = None,
+    fusion: str | None = None,
+    read_as: Modality | None = None,
+    device: str | int | None = None,
+    workers: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Summary:
+    """Run a model on every frame of `src`. With `ir`, `src` is the RGB half of each pair."""
+    settings = {"confidence": confidence, "feed": feed, "fusion": fusion}
+    predictor = _Predictor(Path(model).expanduser(), {**settings, "device": device})
+    detector = predictor.detector
+    source = open_dataset(src, read_as) if ir is None else _pair(src, ir)
+    source = with_views(source, detector.modality, FEED_HINT, keep_other=True)
+    dataset = _without_labels(with_split(source, split))
+    root = Path(out).expanduser() if out else _default_out(fresh=not (resume or overwrite))
+    if workers is None and (detector.device.type != "cpu" or len(dataset) < WORTH_WORKERS_FRAMES):
+        workers = 1
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "labels": "model-labelled",
+        "columns": ["class", "x_centre", "y_centre", "width", "height", "score"],
+        "classes": detector.classes,
+        "model": predictor.model.resolve().name,
+        **settings,
+    }
+    job = Job(
+        "predict",
+        len(dataset),
+        predictor,
+        {**manifest, "source": fingerprint(dataset), "weights": _checksum(predictor.model)},
+        load=dataset.__getitem__,
+        finish=partial(_finish, root, manifest),
+        sources=[*source_paths(dataset), predictor.model],
+    )
+    return run_job(job, root, RunOptions(workers, resume, overwrite, progress=progress))
+
+
+def _default_out(fresh: bool) -> Path:
+    folders = (Path(f"{DEFAULT_OUT}{number if number > 1 else ''}") for number in count(1))
+    return next(folder for folder in folders if not (fresh and folder.exists()))
+
+
+def _checksum(model: Path) -> list[int]:
+    files = sorted(model.rglob("*.safetensors")) if model.is_dir() else [model]
+    return [zlib.crc32(file.read_bytes()) for file in files]
+
+
+def _without_labels(dataset: Dataset) -> Dataset:
+    entries = [
+        entry._replace(pictures={m: p._replace(labels=None) for m, p in entry.pictures.items()})
+        for entry in dataset.entries
+    ]
+    return replace(dataset, entries=entries)
+
+
+def _pair(rgb_src: Path | str | Dataset, ir_src: Path | str) -> Dataset:
+    """Two files pair frame by frame, and two folders by name."""
+    rgb = with_views(open_dataset(rgb_src, "rgb"), "rgb")
+    ir = with_views(open_dataset(ir_src, "ir"), "ir")
+    if len(rgb) != len(ir):
+        raise SynthError(
+            f"{rgb_src} has {len(rgb)} frames but {ir_src} has {len(ir)}, so they cannot be paired."
+        )
+    others = ir.entries
+    if not Path(ir_src).expanduser().is_file():
+        by_name = {(entry.split, entry.stem): entry for entry in ir.entries}
+        try:
+            others = [by_name[entry.split, entry.stem] for entry in rgb.entries]
+        except KeyError as error:
+            raise SynthError(f"{ir_src} has no partner for {error.args[0][1]}.") from error
+    entries = [
+        entry._replace(pictures=entry.pictures | other.pictures)
+        for entry, other in zip(rgb.entries, others, strict=True)
+    ]
+    return replace(rgb, entries=entries)
+
+
+def _finish(root: Path, manifest: dict[str, Any], entries: Iterable[Entry]) -> Files:
+    clips = defaultdict(list)
+    for record in (entry.record for entry in entries if "clip" in entry.record):
+        clips[record["clip"]].append(record)
+    files: dict[str, bytes | str] = {}
+    for records in clips.values():
+        records.sort(key=lambda record: record.get("clip_frame", 0))
+        pictures = [root / "drawn" / f"{record['name']}.jpg" for record in records]
+        if len(pictures) > 1:
+            video = _encode_video(pictures, records[0].get("fps") or DEFAULT_FPS)
+            files[f"videos/{records[0]['name']}.mp4"] = video
+    return files | {"predictions.json": json.dumps(manifest, indent=1) + "\n"}
+
+
+def _encode_video(pictures: list[Path], fps: float) -> bytes:
+    height, width = (side + side % 2 for side in read_image(pictures[0]).shape[:2])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "clip.mp4")
+        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, (width, height))
+        for picture in pictures:
+            image = inputs.resize(read_image(picture), (width, height))
+            writer.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
+        writer.release()
+        return path.read_bytes()

@@ -1,0 +1,62 @@
+"""An evaluation as text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from synth.detect.metrics import FIGURES, MAX_GAP_FRAMES
+
+_HEADINGS = ("objects", "precision", "recall", "F1", "mAP50", "mAP50-95")
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"
+
+
+def table(rows: Sequence[Sequence[Any]]) -> str:
+    """Aligned columns: the first to the left and the others to the right."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([str(row[0]).ljust(widths[0]), *map(str.rjust, map(str, row[1:]), widths[1:])])
+        for row in rows
+    )
+
+
+def format_report(report: Mapping[str, Any]) -> str:
+    return "\n\n".join(_sections(report))
+
+
+def _sections(report: Mapping[str, Any]) -> Iterator[str]:
+    model = report["model"]
+    yield (
+        f"{model['name']} on {model['modality']}: {model['parameters'] / 1e6:.2f} M parameters, "
+        f"{model['gflops']:.1f} GFLOPs, {model['fps']:.1f} FPS on {model['device']}\n"
+        f"{report['frames']:,} {report['split']} frames, in percent. Precision, recall and F1 are "
+        f"at confidence {report['confidence']:.3f}."
+    )
+    groups = [("all", report["all"])]
+    for kind in ("class", "size", "time"):
+        groups += [(f"{kind} {name}", row) for name, row in report[f"by_{kind}"].items()]
+    rows = [[name, row["objects"], *(percent(row[key]) for key in FIGURES)] for name, row in groups]
+    yield table([["", *_HEADINGS], *rows])
+    if clips := report["continuity"]:
+        yield (
+            f"Continuity: {clips['unbroken_tracks']} of {clips['tracks']} tracks in "
+            f"{clips['clips']} clips are never missed for {MAX_GAP_FRAMES} frames in a row. The "
+            f"longest gap is {clips['longest_gap_frames']} frames."
+        )
+    if selection := report.get("selection"):
+        yield (
+            f"Selection accuracy: {percent(selection['accuracy'])} % of the "
+            f"{selection['decided_frames']:,} frames where one detector did better."
+        )
+        rows = [
+            [way, *(percent(row["ap50"]) for row in (scores["all"], *scores["by_time"].values()))]
+            for way, scores in selection["scores"].items()
+        ]
+        yield table([["mAP50", "all", *report["by_time"]], *rows])
+    if robustness := report.get("robustness"):
+        rows = [
+            [name, *(percent(row["ap50"]) for row in levels.values())]
+            for name, levels in robustness.items()
+        ]
+        yield table([["mAP50 at level", *next(iter(robustness.values()))], *rows])
