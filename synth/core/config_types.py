@@ -14,7 +14,9 @@ MIN_SIDE_PX, MAX_SIDE_PX = 32, 4096
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True
+    )
 
 
 def _as_pair(value: Any) -> Any:

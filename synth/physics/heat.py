@@ -33,13 +33,17 @@ def deep_conductance_w_m2k(inertia: ArrayLike) -> np.ndarray:
     return np.asarray(inertia) / np.sqrt(_DEEP_MEMORY_S)
 
 
-def impulse_response(loss_w_m2k: ArrayLike, inertia: ArrayLike, sheet_j_m2k: ArrayLike) -> np.ndarray:
+def impulse_response(
+    loss_w_m2k: ArrayLike, inertia: ArrayLike, sheet_j_m2k: ArrayLike
+) -> np.ndarray:
     """Kelvin now, for each W/m2 that was absorbed during the step 0, 1, 2 ... steps ago.
 
     `loss_w_m2k` is convection plus radiation. The material is a thin sheet over a thick solid of
     this thermal inertia; either may be 0. The result has shape (..., STEPS_PER_DAY).
     """
-    loss, solid, sheet = (np.asarray(v, float)[..., None] for v in (loss_w_m2k, inertia, sheet_j_m2k))
+    loss, solid, sheet = (
+        np.asarray(v, float)[..., None] for v in (loss_w_m2k, inertia, sheet_j_m2k)
+    )
     # The backward difference, in place of i times omega, keeps the response positive.
     rate = (1 - np.exp(-2j * np.pi * np.fft.rfftfreq(STEPS_PER_DAY))) / STEP_S
     admittance = solid * np.sqrt(rate + 1 / _DEEP_MEMORY_S) + sheet * rate

@@ -1,0 +1,26 @@
+"""What every back end hands to the sensors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """The labelled things that may be in view. Row i has the value i + 1 in `Buffers.object_map`."""
+
+    class_id: np.ndarray
+    instance_id: np.ndarray  # from 1 to 65,535; stable through a clip
+    clear_area: np.ndarray | None = (
+        None  # cells of `object_map` it would cover with nothing in front
+    )
+    truncation: np.ndarray | None = None  # share of its silhouette outside the frame
+
+
+@dataclass(frozen=True, eq=False)
+class Buffers:
+    rgb: np.ndarray  # (H, W, 3) float32, linear; white in full sun is about 1
+    radiance: np.ndarray  # (H, W) float32, W m-2 sr-1 from 8 to 14 micrometres, at the lens
+    depth_m: np.ndarray  # (H, W) float32 along the optical axis; infinite for sky
+    object_map: np.ndarray  # (n H, n W) integers for n x n samples a pixel; 0 is background
+    objects: Objects

@@ -1,0 +1,1 @@
+"""Procedural meshes. Each maker takes a generator and returns one variant."""

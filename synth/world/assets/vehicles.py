@@ -1,0 +1,179 @@
+"""Cars, vans, trucks, buses and two-wheelers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from synth.world.mesh import Mesh, MeshBuilder, cross, grid_triangles, unit
+
+
+class Shape(NamedTuple):
+    """Metres, then positions as shares of the length from the nose."""
+
+    length: float
+    width: float
+    height: float
+    belt: float
+    cowl: float
+    roof_front: float
+    roof_rear: float
+    boot: float
+
+
+_CARS = (
+    Shape(4.65, 1.80, 1.45, 0.95, 0.27, 0.44, 0.72, 0.87),  # saloon
+    Shape(4.85, 1.84, 1.46, 0.95, 0.29, 0.45, 0.71, 0.86),  # large saloon
+    Shape(4.45, 1.80, 1.38, 0.92, 0.29, 0.47, 0.68, 0.90),  # coupe
+    Shape(4.05, 1.74, 1.48, 0.95, 0.23, 0.42, 0.85, 0.96),  # hatchback
+    Shape(4.55, 1.85, 1.68, 1.10, 0.26, 0.41, 0.88, 0.965),  # SUV
+    Shape(4.70, 1.88, 1.72, 1.12, 0.27, 0.40, 0.90, 0.97),  # large SUV
+    Shape(4.65, 1.80, 1.50, 0.96, 0.26, 0.42, 0.89, 0.965),  # estate
+    Shape(4.50, 1.74, 1.80, 1.08, 0.16, 0.32, 0.93, 0.975),  # people carrier
+    Shape(3.55, 1.62, 1.52, 0.95, 0.19, 0.38, 0.88, 0.97),  # city car
+)
+# Bands of a cross-section, from the underside up to the centre line.
+_SILL, _DOOR, _SHOULDER, _WINDOW, _RAIL, _TOP_EDGE, _TOP = range(7)
+# Spans between cross-sections, from the nose back.
+_GRILLE, _NOSE, _BONNET, _COWL, _WINDSCREEN, _HEADER, _FRONT_DOOR, _PILLAR = range(1, 9)
+_REAR_DOOR, _QUARTER, _REAR_WINDOW = range(9, 12)
+
+
+def _hull_points(shape: Shape, rng: Generator) -> np.ndarray:
+    """(cross-sections, points round each, xyz) of a body with a rounded nose and tail."""
+    length, width, height, belt, cowl, front, rear, boot = shape
+    cabin = front + (rear - front) * np.array([0, 0.12, 0.46, 0.52, 0.86, 1])
+    along = np.array([0, 0, cowl * 0.1, cowl * 0.35, cowl * 0.88, cowl, *cabin, boot, 0.99, 1, 1])
+    round_nose, boxy = rng.uniform(0.5, 0.75), height > 1.9
+    half = np.array([0, round_nose, 0.86, 0.97, *[1] * 8, 0.97, 0.88, 0.72, 0]) * width / 2
+    waist = np.array([0.55, 0.62, 0.78, 0.88, 0.98, *[1] * 8, 0.96, 0.62, 0.55]) * belt
+    lift = np.array([*[0] * 6, 0.9, 0.98, 1, 1, 0.97, 0.9, 0, 0, 0, 0]) * (height - belt - 0.06)
+    tuck = np.where(lift > 0, 0.9 if boxy else rng.uniform(0.72, 0.8), 0.88)
+    y = np.stack([0.9 * half, half, half, 0.95 * half, *(tuck * half * k for k in (1, 0.88, 0.55))])
+    top = waist + lift
+    z = np.stack([0 * top + 0.2, 0 * top + 0.36, 0.88 * waist, waist, top, top + 0.04, top + 0.06])
+    y, z = np.vstack([-y, 0 * y[:1], y[::-1]]), np.vstack([z, z[-1:] + 0.01, z[::-1]])
+    # Screens bow outward at the centre line.
+    bow = np.array([0, 0, 0, 0, 0.2, 0.22, 0.1, 0, 0, 0, 0, -0.05, -0.1, 0, 0, 0]) * (boot < 0.98)
+    x = (0.5 - along) * length + bow * (1 - (2 * y / width) ** 2)
+    return np.stack([x, y, z], -1).swapaxes(0, 1)
+
+
+def _hull(builder: MeshBuilder, shape: Shape, rng: Generator, rear_glass: bool = True) -> None:
+    points = _hull_points(shape, rng)
+    half = np.full((len(points) - 1, _TOP + 1), "car_body", object)
+    half[:, _SILL] = half[0] = half[_COWL, _TOP_EDGE:] = "car_trim"
+    half[_NOSE:_COWL, _RAIL:] = "car_bonnet"
+    half[_GRILLE, _SHOULDER:_TOP] = "headlamp"
+    half[_GRILLE, _TOP] = "car_trim"
+    half[_HEADER:_REAR_WINDOW, _TOP_EDGE:] = "car_roof"
+    half[_WINDSCREEN, _TOP_EDGE:] = half[_WINDSCREEN:_PILLAR, _WINDOW] = "car_glass"
+    half[_REAR_WINDOW + 1, _TOP_EDGE:] = "car_roof"
+    half[-2, _SHOULDER:_TOP_EDGE] = "taillamp"
+    if rear_glass:
+        half[_REAR_WINDOW, _TOP_EDGE:] = half[_REAR_DOOR, _WINDOW] = "car_glass"
+        if rng.random() < 0.35:
+            half[_FRONT_DOOR : rng.choice([_PILLAR, _PILLAR, _QUARTER]), _TOP] = "car_glass"
+    materials = np.hstack([half, half[:, ::-1]]).repeat(2)
+    normals = unit(cross(np.gradient(points, axis=1), np.gradient(points, axis=0)))
+    # Engine heat leaks at the grille, the cowl and the bonnet's seams more than through its lining.
+    from_nose = (0.5 - points[..., 0] / shape.length) / shape.cowl
+    lining = 1 - rng.uniform(0, 0.85) * (1 - (2 * points[..., 1] / shape.width) ** 2)
+    lining[[0, 1, 2, _COWL, _WINDSCREEN]] = 1
+    heat = np.clip(1.5 - from_nose, 0, 1) * lining * rng.uniform(0.5, 1.1, lining.shape)
+    heat += 0.45 * (points[..., 2] < 0.3)
+    triangles = grid_triangles(np.dstack([points, normals, heat]))
+    builder.triangles(triangles[..., :3], list(materials), triangles[..., 3:6], triangles[..., 6])
+    mirror_x = (0.5 - shape.cowl) * shape.length - 0.45
+    mirrors = [(mirror_x, side * (shape.width / 2 + 0.07), shape.belt + 0.05) for side in (-1, 1)]
+    builder.box(mirrors, (0.12, 0.2, 0.12), "car_body", heat=0)
+
+
+def _wheels(builder: MeshBuilder, axles_x: list[float], width: float, radius: float) -> None:
+    outer = np.array([(x, side * (width / 2 + 0.02), radius) for x in axles_x for side in (-1, 1)])
+    builder.tube(outer * (1, 0.74, 1), outer, radius, "tyre", sides=8, capped=True)
+
+
+def _varied(shape: Shape, rng: Generator) -> Shape:
+    spread = np.array([0.05, 0.03, 0.04, 0.04, 0.07, 0.04, 0.02, 0.005])
+    return Shape(*(np.array(shape) * (1 + spread * rng.uniform(-1, 1, len(spread)))))
+
+
+def _road_vehicle(shape: Shape, rng: Generator, wheel_m: float, rear_glass: bool) -> MeshBuilder:
+    builder, shape = MeshBuilder(), _varied(shape, rng)
+    _hull(builder, shape, rng, rear_glass)
+    _wheels(builder, [0.3 * shape.length, -0.29 * shape.length], shape.width, wheel_m)
+    return builder
+
+
+def car(rng: Generator) -> Mesh:
+    return _road_vehicle(_CARS[rng.integers(len(_CARS))], rng, 0.33, True).build()
+
+
+def van(rng: Generator) -> Mesh:
+    shape = Shape(rng.uniform(5.4, 6.6), 2.05, rng.uniform(2.2, 2.7), 1.3, 0.12, 0.23, 0.955, 0.98)
+    return _road_vehicle(shape, rng, 0.37, rng.random() < 0.25).build()
+
+
+def bus(rng: Generator) -> Mesh:
+    length = rng.uniform(8, 12)
+    shape = Shape(length, 2.5, 3.1, 1.5, 0.015, 0.05, 0.96, 0.982)
+    builder = _road_vehicle(shape, rng, 0.5, True)
+    builder.box((rng.uniform(-0.2, 0.2) * length, 0, 3.2), (2.4, 1.7, 0.35), "machinery", heat=0.4)
+    builder.box([(x * length, 0, 3.15) for x in (-0.33, 0.3)], (0.7, 0.7, 0.2), "plastic")
+    return builder.build()
+
+
+def truck(rng: Generator) -> Mesh:
+    builder, width, load_m = MeshBuilder(), rng.uniform(2.1, 2.5), rng.uniform(4, 8)
+    _hull(builder, Shape(2.2, width, 2.5, 1.5, 0.08, 0.24, 0.95, 0.98), rng, rear_glass=False)
+    middle_x, tall_m = -1.25 - load_m / 2, rng.uniform(1.9, 2.6)
+    builder.box((middle_x + 0.3, 0, 0.7), (load_m + 0.4, width * 0.7, 0.5), "car_trim", heat=0.5)
+    kind = rng.random()
+    if kind < 0.55:
+        builder.box((middle_x, 0, 1 + tall_m / 2), (load_m, width, tall_m), "cargo_box")
+    elif kind < 0.7:
+        ends = (-1.3, 0, 1.9), (-1.25 - load_m, 0, 1.9)
+        builder.tube(*ends, width * 0.45, "cargo_box", sides=10, capped=True)
+    else:
+        builder.box((middle_x, 0, 1.05), (load_m, width, 0.15), "wood")
+        sides = [(middle_x, side * width / 2, 1.4) for side in (-1, 1)]
+        builder.box(sides, (load_m, 0.08, 0.7), "cargo_box")
+        builder.blob((middle_x, 0, 1.1), (load_m * 0.4, width * 0.42, 0.7), "gravel")
+    _wheels(builder, [0, -load_m * 0.85, -load_m * 0.85 + 1.1 * (load_m > 6)], width, 0.48)
+    mesh = builder.build()
+    mesh.corners[..., 0] += load_m / 2
+    return mesh
+
+
+def bicycle(rng: Generator) -> Mesh:
+    builder, radius = MeshBuilder(), rng.uniform(0.3, 0.35)
+    angle = np.linspace(0, 2 * np.pi, 9)
+    rim = radius * np.stack([np.cos(angle), 0 * angle, 1 + np.sin(angle)], -1)
+    rims = np.stack([rim + np.array([x, 0, 0]) for x in (-0.53, 0.53)])
+    builder.tube(rims[:, :-1], rims[:, 1:], 0.03, "tyre", sides=3)
+    rear, front, crank = (-0.53, 0, radius), (0.53, 0, radius), (-0.08, 0, 0.3)
+    seat, stem, turn = (-0.25, 0, 0.88), (0.36, 0, 1.0), rng.uniform(-0.15, 0.15)
+    starts = [rear, rear, crank, crank, seat, front, (0.36 - turn, -0.29, 1.0)]
+    ends = [crank, seat, seat, stem, stem, stem, (0.36 + turn, 0.29, 1.0)]
+    builder.tube(starts, ends, 0.028, "painted_metal", sides=3)
+    builder.box(seat, (0.27, 0.17, 0.07), "plastic")
+    if rng.random() < 0.5:
+        builder.box((0.57, 0, 0.85), (0.26, 0.34, 0.2), "painted_metal")
+    return builder.build()
+
+
+def scooter(rng: Generator) -> Mesh:
+    builder = MeshBuilder()
+    hubs = np.array([(-0.6, 0.06, 0.24), (0.62, 0.06, 0.24)])
+    builder.tube(hubs * (1, -1, 1), hubs, 0.24, "tyre", sides=6, capped=True)
+    builder.blob(
+        [(-0.35, 0, 0.5), (0.5, 0, 0.65)], [(0.55, 0.24, 0.28), (0.24, 0.25, 0.4)], "car_body"
+    )
+    builder.box(
+        [(-0.3, 0, 0.78), (0.15, 0, 0.25)], [(0.75, 0.3, 0.12), (0.6, 0.36, 0.1)], "plastic"
+    )
+    builder.tube((0.42, -0.34, 1.05), (0.38, 0.34, 1.05), 0.045, "plastic", sides=4)
+    if rng.random() < 0.5:
+        builder.box((-0.85, 0, 0.95), (0.38, 0.4, 0.3), "plastic")
+    return builder.build()
