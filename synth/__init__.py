@@ -27,6 +27,8 @@ _HOMES = {
     "train_detector": "synth.detect.train",
     "evaluate_detector": "synth.detect.evaluate",
     "predict": "synth.detect.predict",
+    "load_detector": "synth.detect.detector",
+    "export_onnx": "synth.detect.onnx_export",
     "run_study": "synth.study.run",
 }
 __all__ = sorted(_HOMES)
