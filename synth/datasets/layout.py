@@ -29,7 +29,7 @@ _ROLE_WORDS = {
     *("image", "images", "img", "imgs", "jpegimages"),
     *("label", "labels", "annotation", "annotations", "xml", "xmls"),
 }
-_DRONEVEHICLE_FOLDER = re.compile(r"(train|val|test)(?:img|label)(r?)")
+DRONEVEHICLE_FOLDER = re.compile(r"(train|val|test)(?:img|label)(r?)")
 
 
 class Place(NamedTuple):
@@ -63,7 +63,7 @@ def read_folder_name(folder: str) -> tuple[str | None, Modality | None, str]:
     modality: Modality | None = None
     rest = ""
     for part in folder.split(os.sep):
-        if match := _DRONEVEHICLE_FOLDER.fullmatch(part.lower()):
+        if match := DRONEVEHICLE_FOLDER.fullmatch(part.lower()):
             split, modality = match[1], "ir" if match[2] else "rgb"
             continue
         others = []

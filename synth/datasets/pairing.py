@@ -38,6 +38,7 @@ class Listing:
     classes: list[str]
     items: list[Item]
     problems: list[Problem] = field(default_factory=list)
+    four_channels: bool = False  # each file holds both cameras, as the pages of a TIFF
 
 
 def has_both_cameras(places: Iterable[Place]) -> bool:

@@ -13,6 +13,7 @@ from synth.core.boxes import Boxes
 FORMAT_NAME = "rgbt-synth"
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
+EXPORT_REPORT = "export.json"
 CENTIKELVIN_PER_K = 100
 _DECIMALS = 4
 _WHOLE_COLUMNS = {"class_id": np.int64, "instance_id": np.int64, "ignore": bool}

@@ -2,22 +2,55 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from synth.core.boxes import NO_CLASS, Boxes
-from synth.datasets.problems import Problem
+from synth.datasets.outlines import enclosing_corners
+from synth.datasets.problems import Problem, bad_file
 
 IGNORE_CLASS = "ignore"
+DONT_CARE = "DontCare"
 HAIR_SHARE, HAIR_PX = 0.01, 2.0  # of the image's side; the larger applies
 
 
+@lru_cache(maxsize=4096)
+def class_key(name: str) -> str:
+    """Names with the same key are one class: `Freight car`, `freight_car` and `freight-car`."""
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).casefold()).strip()
+
+
+def is_dont_care(name: str) -> bool:
+    return class_key(name) in ("dontcare", "dont care", "ignored regions", "ignored region")
+
+
 def ignore_class_id(classes: Sequence[str]) -> int | None:
-    """The position of a class named `ignore`, whose rows are ignore regions."""
-    return next((i for i, name in enumerate(classes) if name.lower() == IGNORE_CLASS), None)
+    """The position of a class named `ignore` or `DontCare`, whose rows are ignore regions."""
+    named = (class_key(name) == IGNORE_CLASS or is_dont_care(name) for name in classes)
+    return next((number for number, found in enumerate(named) if found), None)
+
+
+def check_declared_size(
+    file: str, width: Any, height: Any, size_px: tuple[int, int], image: str = "the image"
+) -> None:
+    """Pixel labels drawn on another size, or before an EXIF rotation, would land anywhere."""
+    try:
+        declared = float(width), float(height)
+    except (TypeError, ValueError, OverflowError):
+        return
+    if declared != size_px and min(declared) > 0:  # LabelImg sometimes writes 0
+        raise bad_file(
+            "size-mismatch",
+            file,
+            f"gives {width}x{height} for {image}, which is {size_px[0]}x{size_px[1]} "
+            "when upright. Correct the size and boxes, or use the image that was labelled",
+        )
 
 
 def bounds(points: np.ndarray) -> tuple[float, ...]:
@@ -55,12 +88,13 @@ class Rows:
         xyxy: Sequence[float],
         ignore: bool = False,
         **optional: Any,
-    ) -> None:
+    ) -> int | None:
+        """Return the row's number, or None if it was left out."""
         x1, y1, x2, y2 = xyxy
         width, height = self.size_px
         if not (0 <= x1 < x2 <= width and 0 <= y1 < y2 <= height):
             if not self._can_clip(where, xyxy):
-                return
+                return None
             xyxy = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
         for name, value in optional.items():
             if value is not None:
@@ -68,6 +102,7 @@ class Rows:
         self._xyxy.append(xyxy)
         self._class_id.append(class_id)
         self._ignore.append(ignore or class_id == NO_CLASS)
+        return len(self._xyxy) - 1
 
     def _can_clip(self, where: int | str, xyxy: Sequence[float]) -> bool:
         x1, y1, x2, y2 = xyxy
@@ -101,6 +136,9 @@ class Rows:
                 columns[name] = [given.get(row, []) for row in range(len(self._xyxy))]
             elif name == "corners":
                 columns[name] = box_corners(self._xyxy)
+                for row, rings in self._optional.get("polygons", {}).items():
+                    if rings and row not in given:
+                        columns[name][row] = enclosing_corners(rings)
                 columns[name][list(given)] = list(given.values())
             elif len(given) == len(self._xyxy):
                 columns[name] = np.array(list(given.values()))

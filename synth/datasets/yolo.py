@@ -40,6 +40,19 @@ class Pages(NamedTuple):
         return np.ascontiguousarray(pages[..., :3] if self.modality == "rgb" else pages[..., 3])
 
 
+def split_pages(items: list[Item]) -> list[Item]:
+    """Each four-page TIFF as the two pictures that it holds."""
+    return [
+        Item(place._replace(modality=modality), picture._replace(cutout=Pages(modality)))
+        for place, picture, _ in items
+        for modality in MODALITIES
+    ]
+
+
+def names_classes(config: dict[str, Any]) -> bool:
+    return "names" in config or ("nc" in config and "train" in config)
+
+
 def load_config(file: str) -> dict[str, Any]:
     return {str(key).lower(): v for key, v in load_yaml(Path(file)).items() if v is not None}
 
@@ -72,7 +85,7 @@ def find_configs(tree: Tree) -> dict[str, dict[str, Any]]:
             if os.path.basename(file).lower().startswith("data"):
                 raise
             continue
-        if "names" in config or ("nc" in config and "train" in config):
+        if names_classes(config):
             found[file] = config
 
     def rank(file: str) -> tuple[int, bool]:
@@ -248,15 +261,14 @@ def read(
         message = "no data.yaml or classes.txt names the classes, so they are class_0, class_1, ..."
         problems.append(warning("unnamed-classes", tree.root, message))
     four_channels = any(config.get("channels") == 4 for config in configs.values())
-    ignore_id = ignore_class_id(classes)
-    items = []
-    for place, file in zip(pictures, matched, strict=True):
-        rows = YoloLabels(file, len(classes), ignore_id) if file else None
-        if four_channels:
-            items += [
-                Item(place._replace(modality=m), Picture(place.file, rows, Pages(m)))
-                for m in MODALITIES
-            ]
-        else:
-            items.append(Item(place, Picture(place.file, rows)))
-    return Listing("yolo", classes, items, problems)
+    has_keypoints = any("kpt_shape" in config for config in configs.values())
+    if has_keypoints:
+        problems.append(
+            warning("keypoints", tree.root, "only the boxes are read, not the keypoints")
+        )
+    known = len(classes), ignore_class_id(classes), has_keypoints
+    items = [
+        Item(place, Picture(place.file, YoloLabels(file, *known) if file else None))
+        for place, file in zip(pictures, matched, strict=True)
+    ]
+    return Listing("yolo", classes, items, problems, four_channels)

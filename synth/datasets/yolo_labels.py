@@ -19,6 +19,7 @@ class YoloLabels(NamedTuple):
     file: str
     class_count: int
     ignore_id: int | None = None
+    has_keypoints: bool = False
 
     def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes:
         return self.parse(read_text(self.file), size_px, problems)
@@ -39,7 +40,10 @@ class YoloLabels(NamedTuple):
                 message = f"unknown class {fields[0]}: the names cover 0 to {self.class_count - 1}"
                 rows.report("unknown-class", line, message)
                 continue
-            class_id, count = int(number), len(values)
+            class_id, count = (
+                int(number),
+                min(len(values), 4) if self.has_keypoints else len(values),
+            )
             ignore = class_id == self.ignore_id
             if count == 4 or (count == 5 and 0 <= values[4] <= 1):
                 x, y = values[0] * width, values[1] * height

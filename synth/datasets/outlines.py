@@ -1,0 +1,65 @@
+"""Moving between masks, outlines and oriented boxes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+
+def trace(mask: np.ndarray) -> list[np.ndarray]:
+    """One ring for each part of a boolean mask, along pixel edges, so that it fills back exactly.
+
+    A hole is joined to its part by a cut without width, since neither YOLO nor COCO has holes.
+    """
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    if not width:
+        return []
+    # Contours run through pixel centres. At twice the size, those round to the pixel edges.
+    doubled = mask[top : top + height, left : left + width].view(np.uint8).repeat(2, 0).repeat(2, 1)
+    contours, hierarchy = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    parts: dict[int, list[np.ndarray]] = {}
+    for number, (contour, parent) in enumerate(zip(contours, hierarchy[0, :, 3], strict=True)):
+        ring = (contour[:, 0] + 1) // 2 + (left, top)
+        ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)].astype(np.float64)
+        parts.setdefault(number if parent < 0 else int(parent), []).append(ring)
+    return [join(rings) for rings in parts.values()]
+
+
+def join(rings: Sequence[np.ndarray]) -> np.ndarray:
+    """One ring that visits all of them, going out to each and back along the same line."""
+    if len(rings) == 1:
+        return rings[0]
+    main = rings[0]
+    detours: dict[int, list[np.ndarray]] = {}
+    for ring in rings[1:]:
+        leave = int(((main - ring.mean(axis=0)) ** 2).sum(axis=1).argmin())
+        enter = int(((ring - main[leave]) ** 2).sum(axis=1).argmin())
+        # Going by a corner keeps both legs on pixel edges, where they cover no pixel.
+        corner = np.array([[ring[enter, 0], main[leave, 1]]])
+        loop = [corner, ring[enter:], ring[: enter + 1], corner, main[leave : leave + 1]]
+        detours.setdefault(leave, []).extend(loop)
+    pieces, start = [], 0
+    for leave in sorted(detours):
+        pieces += [main[start : leave + 1], *detours[leave]]
+        start = leave + 1
+    return np.concatenate([*pieces, main[start:]])
+
+
+def area_px(rings: Sequence[np.ndarray]) -> float:
+    return sum(cv2.contourArea(ring.astype(np.float32)) for ring in rings)
+
+
+def enclosing_corners(rings: Sequence[np.ndarray]) -> np.ndarray:
+    """The smallest oriented box around the rings."""
+    points = np.concatenate(rings).astype(np.float32)
+    return cv2.boxPoints(cv2.minAreaRect(points)).astype(np.float64)
+
+
+def turned_corners(x: float, y: float, width: float, height: float, angle_rad: float) -> np.ndarray:
+    """The corners of a box turned clockwise about its centre, as roLabelImg stores it."""
+    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
+    offsets = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (width / 2, height / 2)
+    return offsets @ np.array([[cos, sin], [-sin, cos]]) + (x, y)
