@@ -113,6 +113,11 @@ class Dataset:
     def subset(self, indices: Iterable[int]) -> Dataset:
         return replace(self, entries=[self.entries[index] for index in indices])
 
+    def labelled_modality(self, index: int, prefer: Modality = "ir") -> Modality:
+        """The camera whose labels stand for the frame: `prefer`, unless only the other has any."""
+        pictures = self.entries[index].pictures
+        return max(pictures, key=lambda name: (pictures[name].labels is not None, name == prefer))
+
     def meta(self, index: int) -> dict[str, Any]:
         return dict(self.entries[index].meta)
 

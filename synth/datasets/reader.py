@@ -77,7 +77,7 @@ def _exported_modality(root: str) -> str | None:
 def _plain(tree: Tree) -> Listing:
     listing = Listing("images", [], [Item(place, Picture(place.file)) for place in tree.images()])
     videos = tree.places(*video.VIDEO_SUFFIXES)
-    if videos and not listing.items:
+    if videos:
         listing.format = "video"
     for place in videos:
         try:

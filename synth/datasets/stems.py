@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _EXPORT_HASH = re.compile(r"(?:_(?:png|jpe?g|bmp|tiff?))?\.rf\.[0-9a-z]+$", re.IGNORECASE)
-_HIT_UAV = re.compile(r"([01])_(\d{2,3})_(\d{2})_(\d)_\d{5}")
+_HIT_UAV = re.compile(r"([01])_(\d{2,3})_(\d{2})_(\d)_(\d{5})")
 _VIP_CUP = re.compile(r"(?:IR_|V_)?((?:BIRD|DRONE|AIRPLANE|HELICOPTER)_\d+)_(\d+)", re.IGNORECASE)
 _VISDRONE = re.compile(r"(\d{7})_\d{5}_d_\d{7}")
 
@@ -21,6 +21,7 @@ def meta_from_stem(stem: str) -> dict[str, Any]:
             "night": match[1] == "1",
             "altitude_m": int(match[2]),
             "pitch_deg": int(match[3]),
+            "serial": int(match[5]),
             "scene": plain.rpartition("_")[0],
         }
     if match := _VIP_CUP.fullmatch(plain):

@@ -1,0 +1,122 @@
+"""The formats that `export` writes: where each puts a frame, and how it describes the set."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from synth.core.boxes import Boxes
+from synth.datasets import coco_labels, outlines, voc, yolo_labels
+from synth.datasets.export_images import ExportedImage
+from synth.datasets.rows import box_corners
+
+Files = dict[str, bytes | str]
+
+
+class Sample(NamedTuple):
+    """One frame on its way out."""
+
+    number: int
+    split: str
+    stem: str
+    image: ExportedImage
+    boxes: Boxes  # with `polygons` traced from the mask, where there is one and they are needed
+
+
+@dataclass(frozen=True)
+class Target:
+    format: str
+    classes: list[str]
+    target_ids: list[int]  # of the classes other than one named `ignore`
+    channels: int | None = None  # set when it is not the trainers' default
+
+    @property
+    def needs_outlines(self) -> bool:
+        return self.format in ("yolo-obb", "yolo-seg", "coco")
+
+    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+        """The frame's files, and the plain JSON that `set_files` needs to know about it."""
+        raise NotImplementedError
+
+    def set_files(self, split: str, records: Iterable[Any]) -> Files:
+        """The files that describe one split."""
+        return {}
+
+    def root_files(self, splits: Sequence[str]) -> Files:
+        return {}
+
+
+class Yolo(Target):
+    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+        _, split, stem, image, boxes = sample
+        written = yolo_labels.writable_rows(boxes, self.classes)
+        counts["ignore_regions_left_out"] = len(boxes) - len(written)
+        if self.format == "yolo":
+            rows = yolo_labels.box_rows(written, image.size_px)
+        else:
+            shapes = [self._shape(written, row, counts) for row in range(len(written))]
+            rows = yolo_labels.point_rows(written.class_id, shapes, image.size_px)
+        return {
+            f"images/{split}/{stem}{image.encoded.suffix}": image.encoded.content,
+            f"labels/{split}/{stem}.txt": rows,
+        }, None
+
+    def _shape(self, boxes: Boxes, row: int, counts: Counter[str]) -> np.ndarray:
+        rings = [] if boxes.polygons is None else boxes.polygons[row]
+        if self.format == "yolo-seg" and len(rings):
+            return outlines.join(rings)
+        if boxes.corners is not None:
+            return boxes.corners[row]
+        if len(rings):
+            return outlines.enclosing_corners(rings)
+        counts["plain_boxes"] += 1
+        return box_corners(boxes.xyxy[row])
+
+    def root_files(self, splits: Sequence[str]) -> Files:
+        return {"data.yaml": yolo_labels.data_yaml(self.classes, splits, self.channels)}
+
+
+class Coco(Target):
+    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+        number, split, stem, image, boxes = sample
+        name, (width, height) = stem + image.encoded.suffix, image.size_px
+        rings = boxes.polygons
+        if rings is None and boxes.corners is not None:
+            rings = [[corners] for corners in boxes.corners]
+        if rings is not None:
+            rings = [
+                [ring.clip(0, image.size_px) for ring in row if len(ring) > 2] for row in rings
+            ]
+        entry = {"id": number + 1, "file_name": name, "width": width, "height": height}
+        texts = coco_labels.annotation_texts(number + 1, boxes, self.target_ids, rings)
+        return {f"images/{split}/{name}": image.encoded.content}, (entry, texts)
+
+    def set_files(self, split: str, records: Iterable[Any]) -> Files:
+        return {f"annotations/instances_{split}.json": coco_labels.document(self.classes, records)}
+
+
+class Voc(Target):
+    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+        _, _, stem, image, boxes = sample
+        name = stem + image.encoded.suffix
+        xml = voc.annotation_xml(name, image.size_px, image.channels, boxes, self.classes)
+        return {f"JPEGImages/{name}": image.encoded.content, f"Annotations/{stem}.xml": xml}, stem
+
+    def set_files(self, split: str, records: Iterable[Any]) -> Files:
+        return {f"ImageSets/Main/{split}.txt": "".join(f"{stem}\n" for stem in records)}
+
+    def root_files(self, splits: Sequence[str]) -> Files:
+        return {"classes.txt": "".join(" ".join(name.splitlines()) + "\n" for name in self.classes)}
+
+
+TARGETS: dict[str, type[Target]] = {
+    "yolo": Yolo,
+    "yolo-obb": Yolo,
+    "yolo-seg": Yolo,
+    "coco": Coco,
+    "voc": Voc,
+}

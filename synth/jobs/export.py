@@ -1,0 +1,230 @@
+"""Exporting one or several data sets to a trainer's format."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from synth.core.errors import SynthError
+from synth.core.frame import MODALITIES, Modality
+from synth.datasets import export_images, outlines, records
+from synth.datasets.classes import ClassMap, ClassRules
+from synth.datasets.dataset import SPLITS, Dataset
+from synth.datasets.export_plan import Planned, choose_modality, plan_frames
+from synth.datasets.problems import BadData, Problem
+from synth.datasets.reader import open_dataset
+from synth.datasets.splitting import parse_shares
+from synth.datasets.targets import TARGETS, Sample, Target
+from synth.datasets.tone import ToneMap
+from synth.jobs.frame_job import fingerprint, source_paths
+from synth.jobs.runner import Entry, Files, Job, Output, RunOptions, run_job
+
+Source = str | os.PathLike[str] | Dataset
+
+
+def export_dataset(
+    src: Source | Sequence[Source],
+    out: str | os.PathLike[str],
+    *,
+    format: str = "yolo",
+    modality: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    drop: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    classes: Sequence[str] = (),
+    keep_ignored: bool = False,
+    split: str | Sequence[float] | None = None,
+    seed: int = 0,
+    tone_map: str = "percentile",
+    skip_bad: bool = False,
+    read_as: Modality | None = None,
+    workers: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Write the sources as one data set, and return the report that `out`/export.json holds.
+
+    The keywords are the flags of `synth export`, which docs/datasets.md describes.
+    """
+    if format not in TARGETS:
+        raise SynthError(f"Unknown format '{format}'. Use one of: {', '.join(TARGETS)}.")
+    options = RunOptions(workers, resume, overwrite, progress=progress)
+    tone = None if tone_map == "none" else ToneMap(tone_map)
+    shares = None if split is None else parse_shares(split)
+    given = [src] if isinstance(src, str | os.PathLike | Dataset) else list(src)
+    sources = [open_dataset(source, read_as, quiet=True) for source in given]
+    modality = choose_modality(sources, modality)
+    if modality == "rgbt" and tone is None:
+        raise SynthError("Four-channel images have 8 bits, so rgbt needs a --tone-map.")
+    rules = ClassRules(
+        dict(rename or {}), _names(drop), _names(ignore), _names(classes), keep_ignored
+    )
+    class_map = ClassMap([source.classes for source in sources], rules)
+
+    listed = [problem for source in sources for problem in source.problems]
+    # An orphan label loses no frame, so it is reported and the export goes on.
+    errors = [p for p in listed if p.severity == "error" and p.kind != "orphan-label"]
+    if errors and not skip_bad:
+        raise _stop(errors[0], "--skip-bad")
+    frames, left_out = plan_frames(sources, modality, class_map, shares, seed, format == "voc")
+    target = TARGETS[format](
+        format, class_map.classes, class_map.target_ids, 4 if modality == "rgbt" else None
+    )
+    settings = {
+        "format": format,
+        "modality": modality,
+        "classes": class_map.classes,
+        "class_rules": asdict(rules),
+        "split": shares,
+        "seed": seed if shares else None,
+        "tone_map": tone_map,
+    }
+    report: dict[str, Any] = {"format_version": records.FORMAT_VERSION, **settings}
+    report["sources"] = [
+        {
+            "name": s.root.name,
+            "format": s.format,
+            "modalities": list(s.modalities),
+            "frames": len(s),
+        }
+        for s in sources
+    ]
+
+    def finish(entries: Iterable[Entry]) -> Files:
+        noted = [*(p for p in listed if p.kind != "unpaired"), *left_out]
+        report.update(_tally(entries, class_map.classes, noted))
+        if not report["frames"]:
+            raise SynthError(f"No frame could be exported. {Problem(**report['skipped'][0])}")
+        files = {records.EXPORT_REPORT: records.to_json(report, indent=1) + b"\n"}
+        described = {}
+        for name in report["splits"]:
+            in_split = (entry for entry in entries if f"splits/{name}" in entry.counts)
+            described |= target.set_files(name, (entry.record["target"] for entry in in_split))
+        return {**described, **target.root_files(list(report["splits"])), **files}
+
+    job = Job(
+        "export",
+        len(frames),
+        _Exporter(sources, frames, modality, class_map, target, tone, skip_bad),
+        settings | {"sources": [fingerprint(source) for source in sources]},
+        finish=finish,
+        sources=[path for source in sources for path in source_paths(source)],
+    )
+    run_job(job, Path(out), options)
+    return report
+
+
+def _names(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _stop(problem: Problem, flags: str) -> SynthError:
+    return SynthError(
+        f"{problem}. `synth check` lists every problem; to leave them out, add {flags}."
+    )
+
+
+@dataclass(frozen=True)
+class _Exporter:
+    sources: list[Dataset]
+    frames: list[Planned]
+    modality: str
+    class_map: ClassMap
+    target: Target
+    tone: ToneMap | None
+    skip_bad: bool
+
+    def __call__(self, number: int) -> Output:
+        problems: list[Problem] = []
+        counts: Counter[str] = Counter()
+        files: Files = {}
+        record: dict[str, Any] = {}
+        try:
+            sample = self._sample(number, problems, counts)
+        except BadData as error:
+            problems.append(error.problem)
+            counts["skipped_frames"] = 1
+        else:
+            files, record["target"] = self.target.frame_files(sample, counts)
+            if sample.image.windows:
+                record["windows"] = {f"{sample.split}/{sample.stem}": sample.image.windows}
+        if problems:
+            record["problems"] = problems
+            errors = [problem for problem in problems if problem.severity == "error"]
+            if errors and not self.skip_bad:
+                raise _stop(errors[0], "--skip-bad --resume")
+        return Output(files, {key: count for key, count in counts.items() if count}, record)
+
+    def _sample(self, number: int, problems: list[Problem], counts: Counter[str]) -> Sample:
+        source, index, split, stem = self.frames[number]
+        dataset = self.sources[source]
+        camera = MODALITIES[self.modality != "rgb"]
+        if self.modality == "rgbt":
+            image = export_images.both_cameras(dataset, index, self.tone or ToneMap())
+            camera = dataset.labelled_modality(index)
+            labelled_px = dataset.size_px(index, camera)
+        else:
+            image = export_images.one_camera(dataset, index, camera, self.tone)
+            labelled_px = image.size_px
+        boxes = dataset.boxes(index, camera, labelled_px, problems)
+        if self.target.needs_outlines and boxes.instance_id is not None:
+            mask = dataset.mask(index, camera)
+            if mask is not None:
+                traced = [
+                    outlines.trace(mask == instance) for instance in boxes.instance_id.tolist()
+                ]
+                boxes = replace(boxes, polygons=traced)
+        if labelled_px != image.size_px:
+            boxes = boxes.scaled(
+                image.size_px[0] / labelled_px[0], image.size_px[1] / labelled_px[1]
+            )
+        boxes, dropped = self.class_map.apply(source, boxes)
+
+        for name in dropped:
+            counts[f"dropped/{name}"] += 1
+        for class_id, ignore in zip(boxes.class_id.tolist(), boxes.ignore.tolist(), strict=True):
+            counts["ignore_regions" if ignore else f"boxes/{class_id}"] += 1
+        counts[f"splits/{split}"] = 1
+        counts["copied_images"] = int(image.copied)
+        return Sample(number, split, stem, image, boxes)
+
+
+def _tally(
+    entries: Iterable[Entry], classes: Sequence[str], noted: list[Problem]
+) -> dict[str, Any]:
+    counts: Counter[str] = Counter()
+    windows: dict[str, Any] = {}
+    problems = list(noted)
+    for entry in entries:
+        counts.update(entry.counts)
+        windows |= entry.record.get("windows", {})
+        problems += [Problem(*fields) for fields in entry.record.get("problems", ())]
+    splits = {name: counts[f"splits/{name}"] for name in SPLITS if counts[f"splits/{name}"]}
+    totals = (
+        "ignore_regions",
+        "ignore_regions_left_out",
+        "plain_boxes",
+        "copied_images",
+        "skipped_frames",
+    )
+    return {
+        "frames": sum(splits.values()),
+        "splits": splits,
+        "boxes": {
+            name: counts[f"boxes/{n}"] for n, name in enumerate(classes) if counts[f"boxes/{n}"]
+        },
+        "dropped": {
+            key.removeprefix("dropped/"): n
+            for key, n in counts.items()
+            if key.startswith("dropped/")
+        },
+        **{name: counts[name] for name in totals},
+        "skipped": [problem._asdict() for problem in problems if problem.severity == "error"],
+        "warnings": [problem._asdict() for problem in problems if problem.severity != "error"],
+        "tone_windows": windows,
+    }
