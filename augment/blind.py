@@ -12,7 +12,6 @@ MIN_SIDE_PX = 32  # smaller pictures hold too little evidence
 _MAX_SPECTRUM_PX = 768
 _MIN_MOTION_PX = 4.5  # nearer the origin, the cepstrum is the scene's own
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32) / math.sqrt(6)
-_BLOCK_PX = 16
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,24 @@ def grey(picture: np.ndarray) -> np.ndarray:
     return cv2.transform(picture, np.full((1, channels), 1 / channels))
 
 
+def _robust_sigma(values: np.ndarray) -> float:
+    return 1.4826 * float(np.median(np.abs(values)))
+
+
 def noise_sigma(picture: np.ndarray) -> float:
-    """Sigma of white noise, from the mixed second difference (Immerkaer) of the median block."""
+    """Sigma of white noise, from the median size of the mixed second difference (Immerkaer)."""
     fine = cv2.sepFilter2D(picture, -1, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE)
-    blocks = picture.shape[1] // _BLOCK_PX, picture.shape[0] // _BLOCK_PX
-    whole = grey(fine * fine)[: blocks[1] * _BLOCK_PX, : blocks[0] * _BLOCK_PX]
-    return math.sqrt(np.median(cv2.resize(whole, blocks, interpolation=cv2.INTER_AREA)))
+    stride = max(2, min(picture.shape[:2]) // 128)
+    return _robust_sigma(fine[::stride, ::stride])
+
+
+def stripe_sigma(luminance: np.ndarray, pixel_sigma: float) -> float:
+    """Sigma of the row or column offsets, beyond those that the pixels' own noise averages to."""
+    variances = [0.0]
+    for axis in (0, 1):
+        offsets = np.convolve(luminance.mean(axis), _SECOND_DIFFERENCE, "valid")
+        variances.append(_robust_sigma(offsets) ** 2 - pixel_sigma**2 / luminance.shape[axis])
+    return math.sqrt(max(variances))
 
 
 def slopes(luminance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,20 +88,23 @@ def estimate_motion(luminance: np.ndarray) -> Motion:
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
     radius = np.hypot(x, y)
     depth = -cepstrum / max(cepstrum[radius > reach / 2].std(), 1e-9)
-    depth[radius < _MIN_MOTION_PX] = 0
-    row, column = np.unravel_index(depth.argmax(), depth.shape)
-    if depth[row, column] <= 0:
+    beyond = depth * (radius >= _MIN_MOTION_PX)
+    row, column = np.unravel_index(beyond.argmax(), depth.shape)
+    if (evidence := float(beyond[row, column])) <= 0:
         return Motion(0, 0, 0)
+    halfway = (row + reach) // 2, (column + reach) // 2
+    if depth[halfway] > evidence:  # a short line's dip repeats at twice its length
+        row, column = halfway
     near = np.s_[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
     weights = depth[near].clip(0) ** 2
     end_x, end_y = (float(np.average(axis[near], weights=weights)) for axis in (x, y))
     angle_deg = math.degrees(math.atan2(end_y, end_x)) % 180
-    return Motion(math.hypot(end_x, end_y), angle_deg, float(depth[row, column]))
+    return Motion(math.hypot(end_x, end_y), angle_deg, evidence)
 
 
 def sharpness_along(luminance: np.ndarray, motion: Motion) -> float:
     """The steepest slope along `motion`, where 1 is the most that such a blur can leave."""
     x, y = slopes(luminance)
     angle = math.radians(motion.angle_deg)
-    steepest = np.abs(x * math.cos(angle) + y * math.sin(angle)).max()
+    steepest = np.abs(x * math.cos(angle) + y * math.sin(angle))[1:-1, 1:-1].max()
     return float(steepest) * motion.length_px

@@ -36,7 +36,7 @@ def gaussian_blur(image: np.ndarray, sigma_px: float) -> np.ndarray:
 
 
 def _line_counts(length_px: float, angle_deg: float) -> np.ndarray:
-    """How many evenly spaced points of a centred line fall in each pixel: 256 or fewer if it can."""
+    """How many of about 256 evenly spaced points on a centred line fall in each pixel."""
     require(0 <= length_px <= MAX_BLUR_PX, f"length_px is 0 to {MAX_BLUR_PX}, not {length_px}.")
     require(math.isfinite(angle_deg), f"angle_deg is a finite number, not {angle_deg}.")
     whole_px = max(1, round(length_px))

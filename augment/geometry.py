@@ -22,14 +22,20 @@ def movement(
     """The 3x3 matrix that turns clockwise and scales about the frame's centre, then shifts."""
     angle = math.radians(angle_deg)
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
-    matrix = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    centre = np.array(size) / 2
-    matrix[:2, 2] = centre + shift_px - matrix[:2, :2] @ centre
-    return matrix
+    x, y = size[0] / 2, size[1] / 2
+    return np.array(
+        [
+            [cos, -sin, x + shift_px[0] - cos * x + sin * y],
+            [sin, cos, y + shift_px[1] - sin * x - cos * y],
+            [0, 0, 1],
+        ]
+    )
 
 
 def resized(matrix: np.ndarray, size: tuple[int, int], new_size: tuple[int, int]) -> np.ndarray:
     """The same movement for another picture of the same field of view."""
+    if size == new_size:
+        return matrix
     factor = np.array([new_size[0] / size[0], new_size[1] / size[1], 1])
     return matrix * factor[:, None] / factor
 
@@ -63,9 +69,8 @@ class Shake:
 
 def _between_centres(matrix: np.ndarray) -> np.ndarray:
     """The 2x3 matrix for OpenCV, whose coordinates count from the first pixel's centre."""
-    shifted = matrix[:2].copy()
-    shifted[:, 2] += matrix[:2, :2].sum(1) / 2 - 0.5
-    return shifted
+    (a, b, x), (c, d, y) = matrix[:2].tolist()
+    return np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
 
 
 def warp_mask(mask: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -88,17 +93,14 @@ def warp(
 
     With `targets` unknown any mirrored pixel might belong to one, so the border is one colour.
     """
-    moved = cv2.warpAffine(
-        image,
-        _between_centres(matrix),
-        size_px(image),
-        flags=cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_CONSTANT if targets is None else cv2.BORDER_REFLECT,
-        borderValue=_typical_colour(image[::16, ::16]) if targets is None else 0,
-    )
-    if targets is not None and len(targets):
-        _paint_out_copies(moved, image, matrix, np.asarray(targets, float))
-    return moved
+    width, height = size_px(image)
+    colour = _typical_colour(image[:: height // 8 + 1, :: width // 8 + 1])
+    forward = _between_centres(matrix)
+    if targets is not None:
+        image, origin = _with_mirrored_border(image, matrix, np.asarray(targets, float))
+        forward[:, 2] -= forward[:, :2] @ origin
+    flags = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
+    return cv2.warpAffine(image, forward, (width, height), flags=flags, borderValue=colour)
 
 
 def _typical_colour(pixels: np.ndarray) -> list[float]:
@@ -107,30 +109,43 @@ def _typical_colour(pixels: np.ndarray) -> list[float]:
     return flat[len(flat) // 2].tolist()
 
 
-def _paint_out_copies(
-    moved: np.ndarray, image: np.ndarray, matrix: np.ndarray, targets: np.ndarray
-) -> None:
-    size = np.array(size_px(image))
-    seen = move_points(box_corners(np.array([[0, 0, *size]]))[0], np.linalg.inv(matrix))
-    seen_from, seen_to = seen.min(0), seen.max(0)
-    margin = 2 + 0.1 * (targets[:, 2:] - targets[:, :2])  # a target glows beyond its box
-    starts = np.floor(targets[:, :2] - margin).clip(0, size - 1)
-    ends = np.ceil(targets[:, 2:] + margin).clip(starts + 1, size)
-    first_tile, last_tile = (seen_from // size).astype(int), (seen_to // size).astype(int)
-    for index in product(*map(range, first_tile, last_tile + 1)):
-        tile = np.array(index)
-        if not tile.any():
-            continue
-        low = tile * size + np.where(tile % 2, size - ends, starts)
-        high = low + ends - starts
-        shown = np.flatnonzero(((high > seen_from) & (low < seen_to)).all(1))
-        outlines = move_points(box_corners(np.hstack([low, high])[shown]), matrix) - 0.5
-        for row, outline in zip(shown, outlines, strict=True):
-            (x1, y1), (x2, y2) = starts[row].astype(int), ends[row].astype(int)
-            patch = image[y1:y2, x1:x2]
-            # A side cut off by the frame may run through the target itself.
-            sides = patch[:, 0], patch[0], patch[:, -1], patch[-1]
-            whole = x1 > 0, y1 > 0, x2 < size[0], y2 < size[1]
-            rim = [side for side, use in zip(sides, whole, strict=True) if use] or sides
-            colour = _typical_colour(np.concatenate(rim)[None])
-            cv2.fillConvexPoly(moved, np.rint(outline * 16).astype(np.int32), colour, shift=4)
+def _surrounding_colour(image: np.ndarray, x1: int, y1: int, x2: int, y2: int) -> list[float]:
+    patch = image[y1:y2, x1:x2]
+    sides = patch[:, 0], patch[0], patch[:, -1], patch[-1]
+    # A side cut off by the frame may run through the target itself.
+    whole = x1 > 0, y1 > 0, x2 < image.shape[1], y2 < image.shape[0]
+    rim = [side for side, use in zip(sides, whole, strict=True) if use] or sides
+    return _typical_colour(np.concatenate(rim)[None])
+
+
+def _with_mirrored_border(
+    image: np.ndarray, matrix: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """The image extended as far as the move shows, and where its old corner now lies."""
+    width, height = size = size_px(image)
+    frame = np.array([[0, 0], [width, 0], size, [0, height]])
+    seen = move_points(frame, np.linalg.inv(matrix))
+    reach = np.array([-seen.min(0), seen.max(0) - size]) + 2
+    (left, top), (right, bottom) = reach.astype(int).clip(0, size).tolist()
+    extended = cv2.copyMakeBorder(image, top, bottom, left, right, cv2.BORDER_REFLECT)
+
+    targets = targets.reshape(-1, 2, 2)
+    margin = 2 + 0.1 * (targets[:, 1:] - targets[:, :1])  # a target glows beyond its box
+    padded = (targets + margin * [[-1], [1]] + [[0], [1]]).astype(int).clip(0, size)
+    for (x1, y1), (x2, y2) in padded.tolist():
+        columns, rows = _copies(x1, x2, width, left, right), _copies(y1, y2, height, top, bottom)
+        if x1 < x2 and y1 < y2 and (copies := list(product(rows, columns))[1:]):
+            colour = _surrounding_colour(image, x1, y1, x2, y2)
+            for copy in copies:
+                extended[copy] = colour
+    return extended, (left, top)
+
+
+def _copies(start: int, end: int, length: int, before: int, after: int) -> list[slice]:
+    """Where a span lies on an axis extended by mirroring: itself first, then its reflections."""
+    spans = [(start, end)]
+    if start < before:
+        spans.append((max(-end, -before), -start))
+    if end > length - after:
+        spans.append((2 * length - end, 2 * length - start))
+    return [slice(before + low, before + high) for low, high in spans]

@@ -24,6 +24,7 @@ class Picture:
     mask: np.ndarray | None = None  # (H, W); 0 is background
     instance_id: np.ndarray | None = None  # each row's value in `mask`
     maps: Mapping[str, np.ndarray] = field(default_factory=dict)  # depth and such; only moved
+    ignore: np.ndarray | None = None  # rows that are regions, kept while any part is in the frame
     # Set on results:
     kept: np.ndarray | None = None  # the input's row for each row here; index your classes by it
     inside: np.ndarray | None = None  # the share of each row that stayed in the frame
@@ -39,7 +40,7 @@ class Picture:
             require(bool(np.isfinite(boxes).all()), "boxes holds NaN or infinity.")
             object.__setattr__(self, "boxes", boxes.reshape(-1, 4))
         rows = 0 if boxes is None else len(boxes)
-        for name in ("corners", "polygons", "instance_id"):
+        for name in ("corners", "polygons", "instance_id", "ignore"):
             column = getattr(self, name)
             require(column is None or len(column) == rows, f"{name} needs one row for each box.")
 
@@ -142,7 +143,8 @@ def move(picture: Picture, matrix: np.ndarray) -> Picture:
     if boxes is None:
         return moved
     boxes, inside = move_boxes(picture, boxes, matrix)
-    kept = np.flatnonzero(inside >= MIN_VISIBLE)
+    ignore = np.zeros(len(boxes), bool) if picture.ignore is None else np.asarray(picture.ignore)
+    kept = np.flatnonzero(inside > np.where(ignore, 0, MIN_VISIBLE))
     corners, polygons, ids = picture.corners, picture.polygons, picture.instance_id
     if corners is not None:
         corners = move_points(np.asarray(corners, float).reshape(-1, 4, 2)[kept], matrix)
@@ -161,6 +163,7 @@ def move(picture: Picture, matrix: np.ndarray) -> Picture:
         corners=corners,
         polygons=polygons,
         instance_id=ids,
+        ignore=None if picture.ignore is None else ignore[kept],
         kept=kept,
         inside=inside[kept],
     )

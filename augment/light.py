@@ -20,8 +20,8 @@ def smooth_gain(
 ) -> np.ndarray:
     """1 + strength x smooth noise of peak 1, with `cells` across and down whatever the size."""
     grid = np.random.default_rng(rng).standard_normal(cells[::-1], np.float32)
-    # The curve is shaped at 16 px a cell; from there on, linear interpolation is as smooth.
-    shaped_size = min(size[0], 16 * cells[0]), min(size[1], 16 * cells[1])
+    # The curve is shaped at 8 px a cell; from there on, linear interpolation is as smooth.
+    shaped_size = min(size[0], 8 * cells[0]), min(size[1], 8 * cells[1])
     field = cv2.resize(grid, shaped_size, interpolation=cv2.INTER_CUBIC)
     field *= strength / cv2.norm(field, cv2.NORM_INF)
     field += 1

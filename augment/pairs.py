@@ -53,7 +53,7 @@ def matrix_of(
     matrix = None
     for step in steps:
         if step["name"] in MOVEMENTS:
-            x, y = np.multiply(step["shift_px"], length_scale(reference))
+            x, y = (shift * length_scale(reference) for shift in step["shift_px"])
             then = movement(reference, (x, y), step["angle_deg"], step["scale"])
             matrix = then if matrix is None else then @ matrix
     return None if matrix is None else resized(matrix, reference, size)
@@ -68,6 +68,10 @@ def degrade(
     value_range: Range | None = None,
 ) -> np.ndarray:
     """Apply the steps that move nothing. Each `stream` has its own sensor noise."""
+    if image.shape[2:] == (4,):  # R, G, B and IR: two sensors in one array
+        thermal_steps = steps_for("ir", steps, {"rgb", "ir"})
+        visible = degrade(image[..., :3], steps, reference, False, stream)
+        return np.dstack([visible, degrade(image[..., 3], thermal_steps, reference, True, stream)])
     scale = length_scale(size_px(image))
     span = value_range or scene_range(image)
     for step in steps:

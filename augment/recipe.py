@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +100,12 @@ class Recipe:
         parts = [part for text in texts for part in text.split(",") if part.strip()]
         return cls(tuple(map(_parse, parts)), **options)
 
+    @cached_property
+    def _offers(self) -> list[tuple[str, list[int]]]:
+        """Each name with its levels, whatever order they were given in."""
+        levels = {n: sorted(level for name, level in self.choices if name == n) for n in NAMES}
+        return [(name, offered) for name, offered in levels.items() if offered]
+
     def draw(
         self, rng: np.random.Generator, clip: tuple[np.random.Generator, int] | None = None
     ) -> list[Step]:
@@ -111,11 +117,10 @@ class Recipe:
         lasting = rng if clip is None else clip[0]
         if lasting.random() >= self.probability:
             return []
-        names = [name for name in NAMES if any(name == choice for choice, _ in self.choices)]
-        levels = {}
-        for index in lasting.permutation(len(names))[: self.stack]:
-            offered = sorted(level for name, level in self.choices if name == names[index])
-            levels[names[index]] = int(offered[lasting.integers(len(offered))])
+        offers = self._offers
+        if self.stack is not None:
+            offers = [offers[index] for index in lasting.permutation(len(offers))[: self.stack]]
+        levels = {name: offered[int(lasting.random() * len(offered))] for name, offered in offers}
         if self.misalign:
             levels["misalignment"] = self.misalign
         shaking = None if clip is None else (Shake(lasting), clip[1])
@@ -133,17 +138,17 @@ def _step(
 ) -> Step:
     drawn: Step = strength(name, level)
     if name in MOVEMENTS:
-        continuous = name == "jitter" and shaking
-        x, y, turn, zoom = (
-            continuous[0].at(continuous[1]) if continuous else lasting.uniform(-1, 1, 4)
-        )
+        if name == "jitter" and shaking:
+            x, y, turn, zoom = shaking[0].at(shaking[1]).tolist()
+        else:
+            x, y, turn, zoom = lasting.uniform(-1, 1, 4).tolist()
         drawn = {
-            "shift_px": [float(x * drawn["shift_px"]), float(y * drawn["shift_px"])],
-            "angle_deg": float(turn * drawn["angle_deg"]),
-            "scale": float(1 + zoom * drawn["zoom"]),
+            "shift_px": [x * drawn["shift_px"], y * drawn["shift_px"]],
+            "angle_deg": turn * drawn["angle_deg"],
+            "scale": 1 + zoom * drawn["zoom"],
         }
     elif name == "motion_blur":
         drawn["angle_deg"] = shaking[0].heading_deg(shaking[1]) if shaking else rng.uniform(0, 180)
     elif name != "gaussian_blur":
-        drawn["seed"] = int((rng if name in SENSOR_NOISES else lasting).integers(2**53))
+        drawn["seed"] = int((rng if name in SENSOR_NOISES else lasting).random() * 2**53)
     return {"name": name, "level": int(level), **drawn}

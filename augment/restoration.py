@@ -22,12 +22,14 @@ from augment.pixels import (
 # What `restore` must see before it acts. Values are shares of the range from black to white.
 _MIN_IMPULSE_SHARE = 0.001
 _MIN_NOISE_SIGMA = 7 / 255
+_MAX_STRIPES = 0.17  # of the noise; with more, the grain is a thermal sensor's own
 _MIN_MOTION_EVIDENCE = 14
+_MIN_SHARPNESS_ALONG = 0.25  # of the picture's own contrast
 _MAX_SHARPNESS_ALONG = 1.3
 _MIN_EDGE_WIDTH_PX = 1.5  # on a 320 px frame
 _MIN_EDGE_HEIGHT = 0.2
 
-_EXTREME = 0.04  # how near black or white an impulse is
+_EXTREME = 0.1  # how near black or white an impulse is, after JPEG has softened it
 _LONE_STEP = 0.2
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
@@ -40,23 +42,27 @@ def _stored(image: np.ndarray, picture: np.ndarray, span: Range) -> np.ndarray:
     return to_type_of(image, picture * (span[1] - span[0]) + span[0], span)
 
 
-def _impulse_share(luminance: np.ndarray) -> float:
-    """The share of pixels that are black or white and far from all eight neighbours."""
+def _lone_impulses(luminance: np.ndarray) -> np.ndarray:
+    """The values of the pixels that are nearly black or white and far from all eight neighbours."""
     salt = (luminance > 1 - _EXTREME) & (luminance - cv2.dilate(luminance, _RING) > _LONE_STEP)
     pepper = (luminance < _EXTREME) & (cv2.erode(luminance, _RING) - luminance > _LONE_STEP)
-    return np.count_nonzero(salt | pepper) / luminance.size
+    return luminance[salt | pepper]
 
 
-def _without_impulses(picture: np.ndarray) -> np.ndarray:
+def _is_extreme(luminance: np.ndarray, margin: float = 0.001) -> np.ndarray:
+    return np.abs(luminance - 0.5) > 0.5 - margin
+
+
+def _without_impulses(picture: np.ndarray, lone: np.ndarray) -> np.ndarray:
     """Black and white pixels take the 3x3 median, or the 5x5 one where that is an impulse too."""
-    picture = picture.copy()
-    extreme = np.abs(blind.grey(picture) - 0.5) > 0.5 - _EXTREME
     median = cv2.medianBlur(picture, 3)
-    crowded = extreme & (np.abs(blind.grey(median) - 0.5) > 0.5 - _EXTREME)
-    if crowded.any():
+    luminance, median_luminance = blind.grey(picture), blind.grey(median)
+    hit = _is_extreme(luminance)
+    if _is_extreme(lone).sum() < 0.9 * len(lone):  # compression has softened them
+        hit |= _is_extreme(luminance, _EXTREME) & (np.abs(luminance - median_luminance) > _EXTREME)
+    if (crowded := hit & _is_extreme(median_luminance)).any():
         median[crowded] = cv2.medianBlur(picture, 5)[crowded]
-    picture[extreme] = median[extreme]
-    return picture
+    return cv2.copyTo(median, hit.view(np.uint8), picture.copy())
 
 
 def _without_noise(picture: np.ndarray, sigma: float) -> np.ndarray:
@@ -71,7 +77,8 @@ def _without_noise(picture: np.ndarray, sigma: float) -> np.ndarray:
 def adaptive_median(image: np.ndarray, value_range: Range | None = None) -> np.ndarray:
     """A 3x3 median that replaces impulses and noise, and spares detail that stands above them."""
     span = value_range or scene_range(image)
-    picture = _without_impulses(_normalised(image, span))
+    picture = _normalised(image, span)
+    picture = _without_impulses(picture, _lone_impulses(blind.grey(picture)))
     if min(image.shape[:2]) >= blind.MIN_SIDE_PX:
         picture = _without_noise(picture, blind.noise_sigma(picture))
     return _stored(image, picture, span)
@@ -136,19 +143,21 @@ def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[d
     span = scene_range(plain)
     picture = _normalised(plain, span)
 
-    if (share := _impulse_share(blind.grey(picture))) >= _MIN_IMPULSE_SHARE or always:
-        picture = _without_impulses(picture)
+    lone = _lone_impulses(blind.grey(picture))
+    if (share := len(lone) / (plain.shape[0] * plain.shape[1])) >= _MIN_IMPULSE_SHARE or always:
+        picture = _without_impulses(picture, lone)
         steps.append({"name": "adaptive_median", "impulse_share": share})
     # The blur's zeros are easier to find before a median has reshaped the spectrum.
     motion = blind.estimate_motion(blind.grey(picture))
-    if noisy := (sigma := blind.noise_sigma(picture)) >= _MIN_NOISE_SIGMA or always:
+    sigma = blind.noise_sigma(picture)
+    if noisy := always or (
+        sigma >= _MIN_NOISE_SIGMA
+        and blind.stripe_sigma(blind.grey(picture), sigma) <= _MAX_STRIPES * sigma
+    ):
         picture = _without_noise(picture, sigma)
         steps.append({"name": "adaptive_median", "noise_sigma_of_255": 255 * sigma})
 
-    if smeared := always or (
-        motion.evidence >= _MIN_MOTION_EVIDENCE
-        and blind.sharpness_along(blind.grey(picture), motion) <= _MAX_SHARPNESS_ALONG
-    ):
+    if smeared := always or _is_smeared(blind.grey(picture), motion):
         picture = _deconvolved(picture, motion.length_px, motion.angle_deg, 10)
         steps.append({"name": "richardson_lucy", **asdict(motion)})
 
@@ -160,6 +169,14 @@ def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[d
     if not steps:
         return image.copy(), steps
     return _stored(plain, picture, span).astype(image.dtype).reshape(image.shape), steps
+
+
+def _is_smeared(luminance: np.ndarray, motion: blind.Motion) -> bool:
+    """Repeating patterns dip the cepstrum too, but leave sharper edges than the blur, or none."""
+    if motion.evidence < _MIN_MOTION_EVIDENCE:
+        return False
+    sharpness = blind.sharpness_along(luminance, motion)
+    return _MIN_SHARPNESS_ALONG * float(np.ptp(luminance)) <= sharpness <= _MAX_SHARPNESS_ALONG
 
 
 def _defocus_px(luminance: np.ndarray) -> float | None:

@@ -1,17 +1,28 @@
 """`synth distort`: the distortions of `augment` on frames and data sets."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import augment
 from augment import Picture, Recipe
+from augment.recipe import Step
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
-from synth.core.frame import Frame, Modality, View
+from synth.core.frame import MODALITIES, Frame, Modality, View
 from synth.core.seeding import generator
+from synth.datasets.dataset import Dataset
+from synth.datasets.reader import open_dataset
+from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.runner import RunOptions, Summary
+
+COPY_SUFFIX = "_distorted"  # of a distorted frame's stem and clip, when the clean one is kept too
 
 
 @contextmanager
@@ -36,7 +47,11 @@ def make_recipe(
         raise SynthError("Give --preset or --only, not both.")
     if not (preset or only or misalign is not None):
         raise SynthError("Say what to apply: --preset vipcup, or --only NAME:LEVEL.")
-    options = {"probability": probability, "modality": modality.lower(), "misalign": misalign}
+    options: dict[str, Any] = {
+        "probability": probability,
+        "modality": modality.lower(),
+        "misalign": misalign,
+    }
     with plain_errors():
         if preset:
             return Recipe.preset(preset, stack, **options)
@@ -69,6 +84,7 @@ def _picture(frame: Frame, sensor: Modality, view: View) -> Picture:
         view.mask,
         boxes.instance_id,
         _maps(frame, sensor),
+        boxes.ignore,
     )
 
 
@@ -83,16 +99,22 @@ def _moved_boxes(boxes: Boxes, picture: Picture) -> Boxes:
     )
 
 
+def _draw(
+    recipe: Recipe, seed: int, epoch: int, split: str, stem: str, meta: dict[str, Any]
+) -> list[Step]:
+    clip = None
+    if meta.get("clip") is not None and "clip_frame" in meta:
+        clip = generator(seed, epoch, f"distort/clip/{meta['clip']}"), meta["clip_frame"]
+    return recipe.draw(generator(seed, epoch, f"distort/{split}/{stem}"), clip)
+
+
 def distort_frame(frame: Frame, recipe: Recipe, seed: int = 0, epoch: int = 0) -> Frame:
     """A distorted copy, with the draw in `meta["distortion"]`.
 
     It depends only on the seed, the epoch and the frame's split, stem and clip, so any number of
     workers gives the same result. Pass another `epoch` for new draws.
     """
-    clip = None
-    if (name := frame.meta.get("clip")) is not None and "clip_frame" in frame.meta:
-        clip = generator(seed, epoch, f"distort/clip/{name}"), frame.meta["clip_frame"]
-    steps = recipe.draw(generator(seed, epoch, f"distort/{frame.split}/{frame.stem}"), clip)
+    steps = _draw(recipe, seed, epoch, frame.split, frame.stem, frame.meta)
     with plain_errors(f"Frame {frame.stem}: "):
         pictures = {str(name): _picture(frame, name, view) for name, view in frame.views.items()}
         result = augment.apply(steps, pictures, recipe.modality)
@@ -106,3 +128,89 @@ def distort_frame(frame: Frame, recipe: Recipe, seed: int = 0, epoch: int = 0) -
             moved = View(picture.image, _moved_boxes(view.boxes, picture), picture.mask)
             frame = replace(frame, **{sensor: moved}, **picture.maps)
     return frame
+
+
+def _distort_item(
+    recipe: Recipe, seed: int, clean_count: int, index: int, frame: Frame
+) -> tuple[Frame, Counter[str]]:
+    """The first `clean_count` items are the clean copies."""
+    if clean_count:  # a later split must keep a frame and its copy together
+        frame = replace(frame, meta={"scene": frame.stem} | frame.meta)
+    if index < clean_count or recipe.modality not in ("both", *frame.views):
+        return frame, Counter()
+    frame = distort_frame(frame, recipe, seed)
+    record = frame.meta["distortion"]
+    counts = Counter(f"distortion/{step['name']}" for step in record["steps"])
+    for sensor in frame.views.keys() & record.keys():
+        counts[f"clipped/{sensor}"] = record[sensor]["boxes_clipped"]
+        counts[f"dropped/{sensor}"] = record[sensor]["boxes_dropped"]
+    if clean_count:
+        clip = frame.meta.get("clip")
+        renamed = {} if clip is None else {"clip": f"{clip}{COPY_SUFFIX}"}
+        frame = replace(frame, stem=frame.stem + COPY_SUFFIX, meta=frame.meta | renamed)
+    return frame, counts
+
+
+def _with_copies(dataset: Dataset, recipe: Recipe, seed: int) -> Dataset:
+    """Every frame, then once more each frame that will be distorted."""
+    taken = {(entry.split, entry.stem.lower()) for entry in dataset.entries}
+    again = []
+    for index, (stem, split, pictures, _) in enumerate(dataset.entries):
+        if (split, stem.lower() + COPY_SUFFIX) in taken:
+            raise SynthError(
+                f"{dataset.root} already has a frame {stem}{COPY_SUFFIX}, the name for the copy of "
+                f"{stem}. Start from the clean data set, or leave out --keep-clean."
+            )
+        if recipe.modality in ("both", *pictures) and (
+            recipe.probability == 1 or _draw(recipe, seed, 0, split, stem, dataset.meta(index))
+        ):
+            again.append(index)
+    return dataset.subset([*range(len(dataset)), *again])
+
+
+def _check_sensors(dataset: Dataset, recipe: Recipe) -> None:
+    present = dataset.modalities
+    if recipe.modality not in ("both", *present):
+        raise SynthError(f"{dataset.root} has no {recipe.modality} images. Leave out --modality.")
+    if (recipe.misalign or "misalignment" in dict(recipe.choices)) and len(present) < 2:
+        raise SynthError(f"Misalignment needs pairs, and {dataset.root} has only {present[0]}.")
+
+
+def distort_dataset(
+    src: Path | str,
+    out: Path | str,
+    *,
+    preset: str | None = None,
+    only: str | Iterable[str] | None = None,
+    stack: int | None = None,
+    probability: float = 1.0,
+    modality: str = "both",
+    misalign: int | None = None,
+    keep_clean: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    ray: str | None = None,
+    shard: str | None = None,
+    progress: bool = False,
+) -> Summary:
+    """Write a distorted copy of `src`. The arguments are the flags of `synth distort`."""
+    recipe = make_recipe(
+        preset, only, stack=stack, probability=probability, modality=modality, misalign=misalign
+    )
+    if seed < 0:
+        raise SynthError(f"The seed is 0 or more, not {seed}.")
+    dataset = open_dataset(src)
+    _check_sensors(dataset, recipe)
+    strengths = {f"{n}:{level}": augment.strength(n, level) for n, level in recipe.choices}
+    job = FrameJob.over(
+        _with_copies(dataset, recipe, seed) if keep_clean else dataset,
+        name="distort",
+        make=partial(_distort_item, recipe, seed, len(dataset) if keep_clean else 0),
+        keep=MODALITIES,
+        settings=asdict(recipe) | {"choices": strengths, "keep_clean": keep_clean},
+        seed=seed,
+        image_format="png",  # JPEG would erase much of the noise
+    )
+    return run_frame_job(job, out, RunOptions(workers, resume, overwrite, ray, shard, progress))

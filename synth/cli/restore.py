@@ -1,0 +1,41 @@
+"""`synth restore`"""
+
+from typing import Annotated
+
+import typer
+
+from synth.cli import options
+from synth.cli.options import Out, Overwrite, Ray, Resume, Shard, Source, Workers
+
+
+def restore(
+    src: Source,
+    out: Out,
+    always: Annotated[
+        bool, typer.Option("--always", help="Run all three steps on every frame, clean or not.")
+    ] = False,
+    workers: Workers = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    ray: Ray = None,
+    shard: Shard = None,
+) -> None:
+    """Reduce noise and blur in the frames that show them. Clean frames are copied unchanged."""
+    from synth.jobs.restore import restore_dataset
+
+    summary = restore_dataset(
+        src,
+        out,
+        always=always,
+        workers=workers,
+        resume=resume,
+        overwrite=overwrite,
+        ray=ray,
+        shard=shard,
+        progress=True,
+    )
+    options.report(summary, restoration="Frames")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(restore)
