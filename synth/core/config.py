@@ -91,9 +91,13 @@ class UserModel(Section):
     share: Fraction = 0.3  # of the vehicles (road) or flyers (air) that it stands in for
     per_hectare: Annotated[float, Field(ge=0, le=500)] = 8  # on the ground
     up: Literal["x", "y", "z"] = "y"
-    heading_deg: float = 0  # a further turn, if the model does not face its direction of travel
-    material: str = "painted_metal"
-    materials: dict[str, str] = {}  # their material or node names -> ours
+    heading_deg: float | None = (
+        None  # a further turn, if the model does not face its direction of travel
+    )
+    material: str | None = None  # null: by its label and place
+    materials: dict[str, str] = {}  # their material or node names, or #rrggbb -> ours
+    own_colours: bool = True  # false: each object draws colours from our materials
+    max_triangles: Annotated[int, Field(ge=100, le=1_000_000)] = 8000  # more are merged
     split: Literal["train", "val", "both"] = "both"
 
 
@@ -178,7 +182,7 @@ class RenderConfig(Section):
                 f"'classes' has '{unknown[0]}', which nothing in the world is. Use "
                 f"{', '.join(BUILT_IN_CLASSES)}, or the label of an entry under 'models'"
             )
-        used = [name for m in self.models for name in (m.material, *m.materials.values())]
+        used = [name for m in self.models for name in (m.material, *m.materials.values()) if name]
         for name in used + [m.colour_of for m in self.materials.values() if m.colour_of]:
             if name not in self.materials:
                 raise ValueError(f"unknown material '{name}'. Use {', '.join(self.materials)}")
