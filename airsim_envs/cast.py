@@ -33,7 +33,7 @@ def destroy_spawned(client: Client) -> None:
 
 class Cast:
     def __init__(self, client: Client, inventory: Inventory, level: Level) -> None:
-        self._client, self._trust_assets = client, level.trust_assets
+        self._client, self._inventory, self._trust_assets = client, inventory, level.trust_assets
         labelled: dict[str, Actor] = {}
         for rule in level.meshes:
             if rule.label:
@@ -44,7 +44,11 @@ class Cast:
                     del labelled[name]
         self.pools: list[tuple[Target, list[Actor]]] = []
         for target in level.targets:
-            pool = self._to_spawn(target) or self._to_move(target, inventory, labelled)
+            pool = (
+                self._to_move(target, target.move, labelled)
+                or self._to_spawn(target)
+                or self._to_move(target, target.else_move, labelled)
+            )
             self.pools.append((target, pool))
         spawned = [actor for _, pool in self.pools for actor in pool if actor.asset]
         if len(spawned) > MAX_POOL:
@@ -52,6 +56,10 @@ class Cast:
                 f"`targets` would spawn {len(spawned)} actors; the limit is {MAX_POOL}"
             )
         self.actors = [*labelled.values(), *spawned]
+        poses = dict(zip(labelled, client.object_poses(labelled), strict=True))
+        found = (name for name, pose in poses.items() if pose.is_valid)
+        # The level's own labelled actors that a camera can be aimed at, from south to north.
+        self.landmarks = sorted(found, key=lambda name: poses[name].position_m)
         self._away: set[Actor] = set()
 
     def _to_spawn(self, target: Target) -> list[Actor]:
@@ -67,10 +75,10 @@ class Cast:
         ]
 
     def _to_move(
-        self, target: Target, inventory: Inventory, labelled: dict[str, Actor]
+        self, target: Target, pattern: str | None, labelled: dict[str, Actor]
     ) -> list[Actor]:
         taken = {actor.name for _, pool in self.pools for actor in pool}
-        names = inventory.find(target.move) if target.move else []
+        names = self._inventory.find(pattern) if pattern else []
         names = [name for name in names if name not in taken]
         for name, home in zip(names, self._client.object_poses(names), strict=True):
             home_if_found = home if home.is_valid else None

@@ -112,8 +112,10 @@ class Dialect:
         pixels = pixels.reshape(height, width, -1)
         if channels == 1:
             pixels = pixels[..., 0]
-        else:
-            pixels = pixels[..., :3] if channels == 4 or self.cosys else pixels[..., ::-1]
+        elif channels == 4 or not self.cosys:
+            # Channel by channel is several times quicker than copying a reversed view.
+            order = (0, 1, 2) if channels == 4 else (2, 1, 0)
+            pixels = np.stack([pixels[..., channel] for channel in order], axis=-1)
         return Image(pixels, _pose(fields["camera_position"], fields["camera_orientation"]))
 
 

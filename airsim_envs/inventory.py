@@ -30,7 +30,9 @@ class Inventory:
             self._parts = _by_actor(sorted(client.components()), set(self._parts))
         names = [name for parts in self._parts.values() for name in parts]
         ids = client.segmentation_ids(names)
-        if not client.dialect.cosys and max(ids, default=0) < 0:  # the getter is broken before 1.4
+        # Before 1.4 the getter finds no name that has a capital letter.
+        capitalised = [id_ for name, id_ in zip(names, ids, strict=True) if name != name.lower()]
+        if not client.dialect.cosys and max(capitalised, default=0) < 0:
             ids = list(map(startup_id, names))
         self._saved_ids = {name: id_ for name, id_ in zip(names, ids, strict=True) if id_ >= 0}
         saved = self._saved_ids.keys()

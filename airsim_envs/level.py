@@ -51,11 +51,14 @@ class Target(Section):
 
     label: str
     material: str
-    spawn: Names = ()  # static meshes; the pool cycles through those the level has
-    move: Pattern | None = None  # Movable actors of the level, used when nothing can be spawned
+    # The first of these three that gives any actors makes the pool.
+    move: Pattern | None = None  # Movable actors of the level
+    spawn: Names = ()  # static meshes, taken in turn from those that the level has
+    else_move: Pattern | None = None  # for builds that cannot spawn
     count: Annotated[tuple[Count, Count], _twice_if_one, AfterValidator(_ordered)] = (1, 5)
-    scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)
-    pivot_height_m: float = 0.0  # of the actor's origin above its feet
+    scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)  # of a spawned mesh
+    pivot_height_m: float = 0.0  # of a spawned mesh's origin above its feet, once scaled
+    move_pivot_height_m: float = 0.0  # likewise, of an actor that is moved
     radius_m: PositiveFloat = 0.5  # the room it needs
     ground: Names = ()  # materials it may stand on; empty means any level surface
 

@@ -34,7 +34,7 @@ class Lighting:
         self._clock_ahead_h = -longitude_deg / 15 - time.timezone / 3600
         self.brightness: list[float] = []  # through the day; kept across an interruption
         self.night_over_day: float | None = None  # brightness; None without a time-of-day call
-        self.has_weather = True
+        self.has_weather = False
         self._weather_touched: set[Weather] = set()
 
     @property
@@ -46,6 +46,7 @@ class Lighting:
 
         The time call succeeds even in a level whose sun cannot move.
         """
+        self.has_weather = self._client.set_weather({})
         brightness = self.brightness
         for hour in _SWEEP_HOURS[len(brightness) :]:
             if not self._set_time(Light(float(hour))):
@@ -78,7 +79,7 @@ class Lighting:
         self._weather_touched.update(amounts)
         if self._weather_touched and self.has_weather:
             every = {kind: amounts.get(kind, 0.0) for kind in sorted(self._weather_touched)}
-            self.has_weather = self._client.set_weather(every)
+            self._client.set_weather(every)
 
     def settle(self) -> None:
         """The sun moves on a later tick than the call, so one frame is thrown away."""

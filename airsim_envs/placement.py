@@ -56,7 +56,9 @@ def choose_poses(
                 gaps_m = np.hypot(*(taken[:, :2] - spot[:2]).T) - taken[:, 2]
                 if (gaps_m >= target.radius_m).all():
                     taken = np.vstack([taken, (*spot[:2], target.radius_m)])
-                    position_m = as_vector(spot - (0, 0, target.pivot_height_m))
-                    poses[pool[member]] = Pose.facing(position_m, rng.uniform(0, 360))
+                    actor = pool[member]
+                    pivot_m = target.pivot_height_m if actor.asset else target.move_pivot_height_m
+                    position_m = as_vector(spot - (0, 0, pivot_m))
+                    poses[actor] = Pose.facing(position_m, rng.uniform(0, 360))
                     break
     return poses

@@ -14,43 +14,68 @@ from airsim_envs.errors import ConnectionLostError, RemoteError, ReplyTimeoutErr
 MAX_REPLY_BYTES = 512 << 20  # an 8K scene, mask and depth take 365 MB
 _CALLS_IN_FLIGHT = 64  # few enough that neither side's socket buffer fills
 _DRAIN_S = 1.0
+_CHUNK_BYTES = 1 << 18
 _BULK_BYTES = 1 << 14
 _MAPS = {*range(0x80, 0x90), 0xDE, 0xDF}
 _SHORT_ARRAYS = range(0x90, 0xA0)
 _LONG_ARRAY_HEADER_BYTES = {0xDC: 3, 0xDD: 5}
-_FLOAT_TYPES = {b"\xca": np.dtype(">f4"), b"\xcb": np.dtype(">f8")}
+_FLOAT_TYPES = {0xCA: np.dtype(">f4"), 0xCB: np.dtype(">f8")}
 
 
-def decode(message: bytes) -> Any:
-    """Unpack one message, with long runs of floats as float32 arrays.
+class Decoder:
+    """Bytes in, messages out, with long runs of floats as float32 arrays.
 
     A depth image travels as one tagged float a pixel. Reading those in place is several times
-    quicker than making a Python float of each.
+    quicker than making a Python float of each. Buffers are reused, as fresh ones cost as much again.
     """
-    if len(message) < _BULK_BYTES:
-        return msgpack.unpackb(message, unicode_errors="replace")
-    unpacker = msgpack.Unpacker(max_buffer_size=len(message), unicode_errors="replace")
-    unpacker.feed(message)
 
-    def read() -> Any:
-        at = unpacker.tell()
-        if message[at] in _MAPS:
-            return {unpacker.unpack(): read() for _ in range(unpacker.read_map_header())}
-        if message[at] in _SHORT_ARRAYS:
-            return [read() for _ in range(unpacker.read_array_header())]
-        if message[at] in _LONG_ARRAY_HEADER_BYTES:
-            start = at + _LONG_ARRAY_HEADER_BYTES[message[at]]
-            count, tag = int.from_bytes(message[at + 1 : start]), message[start : start + 1]
-            if tag in _FLOAT_TYPES:
-                step = 1 + _FLOAT_TYPES[tag].itemsize
-                end = start + count * step
-                if message[start:end:step] == tag * count:
-                    unpacker.read_bytes(end - at)
-                    floats = np.ndarray(count, _FLOAT_TYPES[tag], message, start + 1, (step,))
-                    return floats.astype(np.float32)
-        return unpacker.unpack()
+    def __init__(self) -> None:
+        # Messages carry no length, so one unpacker runs ahead to find where each ends.
+        self._scout, self._reader = (
+            msgpack.Unpacker(max_buffer_size=MAX_REPLY_BYTES, unicode_errors="replace")
+            for _ in range(2)
+        )
+        self._bytes = np.empty(_CHUNK_BYTES, np.uint8)
+        self._start = self._end = 0  # positions in the stream of what `_bytes` holds
 
-    return read()
+    def feed(self, chunk: bytes | memoryview) -> list[Any]:
+        """The messages that this chunk completes."""
+        self._scout.feed(chunk)
+        self._reader.feed(chunk)
+        held = self._end - self._start
+        if held + len(chunk) > len(self._bytes):
+            self._bytes = np.resize(self._bytes, 2 * (held + len(chunk)))
+        self._bytes[held : held + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        self._end += len(chunk)
+        messages = []
+        with contextlib.suppress(msgpack.OutOfData):
+            while True:
+                self._scout.skip()
+                is_bulky = self._scout.tell() - self._reader.tell() >= _BULK_BYTES
+                messages.append(self._read() if is_bulky else self._reader.unpack())
+        if messages:
+            rest = self._bytes[self._reader.tell() - self._start : self._end - self._start]
+            self._bytes[: len(rest)], self._start = rest, self._reader.tell()
+        return messages
+
+    def _read(self) -> Any:
+        reader = self._reader
+        ahead = self._bytes[reader.tell() - self._start : self._scout.tell() - self._start]
+        kind = int(ahead[0])
+        if kind in _MAPS:
+            return {reader.unpack(): self._read() for _ in range(reader.read_map_header())}
+        if kind in _SHORT_ARRAYS:
+            return [self._read() for _ in range(reader.read_array_header())]
+        if header := _LONG_ARRAY_HEADER_BYTES.get(kind):
+            count = int.from_bytes(ahead[1:header].tobytes())
+            if count and (dtype := _FLOAT_TYPES.get(int(ahead[header]))) is not None:
+                step = 1 + dtype.itemsize
+                tags = ahead[header : header + count * step : step]
+                if len(tags) == count and (tags == tags[0]).all():
+                    for left in range(header + count * step, 0, -_BULK_BYTES):
+                        reader.read_bytes(min(left, _BULK_BYTES))
+                    return np.ndarray(count, dtype, ahead, header + 1, (step,)).astype(np.float32)
+        return reader.unpack()
 
 
 class Connection:
@@ -60,10 +85,8 @@ class Connection:
         self.timeout_s = timeout_s
         self._socket = socket.create_connection((host, port), timeout_s)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        # Messages carry no length, so this unpacker is kept only to find where each ends.
-        self._framer = msgpack.Unpacker(max_buffer_size=MAX_REPLY_BYTES)
-        self._consumed_bytes = 0
-        self._surplus = b""
+        self._decoder = Decoder()
+        self._chunk = memoryview(bytearray(_CHUNK_BYTES))
         self._next_id = 0
 
     def close(self) -> None:
@@ -99,7 +122,8 @@ class Connection:
                 msgpack.UnpackException,
             ) as error:
                 self.close()
-                raise ConnectionLostError(f"{method} failed: {error}") from error
+                reason = str(error) or "the reply is malformed or too large"
+                raise ConnectionLostError(f"{method} failed: {reason}") from error
             for refusal, result in replies:
                 if refusal is not None:
                     raise RemoteError(f"The simulator refused {method}: {refusal}")
@@ -115,31 +139,14 @@ class Connection:
         replies: dict[int, tuple[Any, Any]] = {}
         deadline = time.monotonic() + self.timeout_s
         while len(replies) < len(ids):
-            match decode(self._receive(deadline)):
-                case [1, int(id_), refusal, result]:
-                    if id_ in ids and id_ not in replies:
+            self._socket.settimeout(max(deadline - time.monotonic(), 1e-6))
+            if not (received := self._socket.recv_into(self._chunk)):
+                raise ConnectionError("the server closed the connection")
+            for message in self._decoder.feed(self._chunk[:received]):
+                match message:
+                    case [1, int(id_), refusal, result] if id_ in ids and id_ not in replies:
                         replies[id_] = refusal, result
                         deadline = time.monotonic() + self.timeout_s
-                case _:
-                    raise ValueError("the reply is not MessagePack-RPC")
+                    case _:
+                        raise ValueError("the reply is not a MessagePack-RPC answer to it")
         return [replies[id_] for id_ in ids]
-
-    def _receive(self, deadline: float) -> bytes:
-        chunks, received_bytes = [self._surplus], len(self._surplus)
-        while True:
-            with contextlib.suppress(msgpack.OutOfData):
-                self._framer.skip()
-                break
-            self._socket.settimeout(max(deadline - time.monotonic(), 1e-6))
-            chunks.append(self._socket.recv(1 << 20))
-            received_bytes += len(chunks[-1])
-            if not chunks[-1]:
-                raise ConnectionError("the server closed the connection")
-            if received_bytes > MAX_REPLY_BYTES:
-                raise ValueError(f"the reply is over {MAX_REPLY_BYTES >> 20} MiB")
-            self._framer.feed(chunks[-1])
-        size = self._framer.tell() - self._consumed_bytes
-        self._consumed_bytes += size
-        received = b"".join(chunks)
-        self._surplus = received[size:]
-        return received[:size]

@@ -55,6 +55,7 @@ class View:
     light: Light = field(default_factory=Light)
     daylight: Light | None = None  # also take the same view in this light
     aim_at_actor: bool = False  # look at a labelled actor of the level, not a spot in its area
+    band: tuple[float, float] = (0.0, 1.0)  # the share of those to pick from, south to north
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +175,7 @@ class Session:
         area = self.level.area
         north_m, east_m = sum(area.north_m) / 2, sum(area.east_m) / 2
         yield _above((north_m, east_m, self._ground_down_m(north_m, east_m)), _OVERVIEW_M)
-        names = [actor.name for actor in self.cast.actors[:10] if not actor.asset]
-        for pose in self.client.object_poses(names):
+        for pose in self.client.object_poses(self.cast.landmarks[:10]):
             if pose.is_valid:
                 yield _above(as_vector(pose.position_m - self._start_m), 15)
 
@@ -241,11 +241,11 @@ class Session:
 
     def _aim(self, view: View, rng: np.random.Generator) -> Pose:
         area = self.level.area
-        north_m, east_m = rng.uniform(*area.north_m), rng.uniform(*area.east_m)
+        northness, landmarks = rng.uniform(*view.band), self.cast.landmarks
+        north_m, east_m = np.interp(northness, (0, 1), area.north_m), rng.uniform(*area.east_m)
         down_m = None
-        residents = [actor for actor in self.cast.actors if not actor.asset]
-        if view.aim_at_actor and residents:
-            (pose,) = self.client.object_poses([residents[rng.integers(len(residents))].name])
+        if view.aim_at_actor and landmarks:
+            (pose,) = self.client.object_poses([landmarks[int(northness * len(landmarks))]])
             if pose.is_valid:
                 spread_m = 0.5 * view.altitude_m * math.tan(math.radians(view.fov_deg) / 2)
                 off_centre_m = (*rng.uniform(-spread_m, spread_m, 2), 0)

@@ -1,0 +1,80 @@
+"""`synth airsim settings` and `synth airsim check`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from synth.cli.options import Env, Json, Overrides
+
+Size = Annotated[str | None, typer.Option(metavar="WxH", help="Such as 640x512.")]
+_LISTED = 30
+
+
+def settings(
+    env: Env = "airsim-blocks",
+    size: Size = None,
+    overrides: Overrides = None,
+    cosys: Annotated[bool, typer.Option("--cosys", help="For Cosys-AirSim.")] = False,
+) -> None:
+    """Print the settings.json to start the simulator with."""
+    from synth.jobs.airsim_setup import airsim_settings
+
+    print(json.dumps(airsim_settings(env, size=size, overrides=overrides, cosys=cosys), indent=2))
+
+
+def check(
+    env: Env = "airsim-blocks",
+    size: Size = None,
+    overrides: Overrides = None,
+    write: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a first description of the level.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Connect to a running simulator and report how well the environment fits its level."""
+    from synth.jobs.airsim_setup import check_airsim
+
+    report = check_airsim(env, size=size, overrides=overrides, write=write)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        _print_report(report)
+        if write:
+            print(f"\nWrote {write}. Correct its guesses, then check it with --env.")
+    if report["problems"] and not write:
+        raise typer.Exit(1)
+
+
+def _print_report(report: dict) -> None:
+    sizes = ", ".join(f"{kind} {w}x{h}" for kind, (w, h) in report["sizes_px"].items())
+    labelled = ", ".join(f"{count} {label}" for label, count in report["labelled"].items())
+    ratio = report["night_over_day"]
+    night = "is darker" if report["night_is_darker"] else "is not darker"
+    night += " (no time-of-day call)" if ratio is None else f" ({ratio:.0%} of day's brightness)"
+    print(f"Dialect:  {report['dialect']}")
+    print(f"Images:   {sizes}")
+    print(f"Night:    {night}")
+    print(
+        f"Meshes:   {'this build cannot list them' if report['meshes'] is None else report['meshes']}"
+    )
+    print(f"Labelled: {labelled or 'nothing'}")
+    unmatched = [f"{name} ({count})" for name, count in report["unmatched_meshes"].items()]
+    for heading, lines in (
+        ("Patterns that match nothing", report["idle_patterns"]),
+        ("Meshes that nothing matches, which get the default material", unmatched),
+        ("Warnings", report["warnings"]),
+        ("Problems", report["problems"]),
+    ):
+        if lines:
+            print(f"\n{heading}:", *lines[:_LISTED], sep="\n  ")
+        if len(lines) > _LISTED:
+            print(f"  and {len(lines) - _LISTED} more; --json lists them all")
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Set up and check an AirSim simulator.")
+    group.command()(settings)
+    group.command()(check)
+    app.add_typer(group, name="airsim")

@@ -1,0 +1,215 @@
+"""Worlds for the stand-in, drawn by the embedded renderer."""
+
+import math
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from unittest import mock
+
+import numpy as np
+
+from synth.core.environments import load_config
+from synth.render import shadows
+from synth.render.embedded import SceneRenderer
+from synth.world.assets.catalogue import asset
+from synth.world.build import build_scene
+from synth.world.mesh import MeshBuilder
+from synth.world.scene import INSTANCE, MARK, Terrain, Viewpoint
+from synth.world.surfaces import draw_surfaces
+from tests.airsim.standin import Actor
+
+FOG = 7
+GROUND = "terrain"
+
+
+def angles_deg(pose):
+    """Yaw, pitch and roll in the embedded renderer's terms, from a north-east-down quaternion."""
+    w, x, y, z = np.array(pose[3:]) / np.linalg.norm(pose[3:])
+    sine = 2 * (w * y - z * x)
+    yaw = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
+    if sine < -1 + 1e-12:  # straight down, where yaw and roll are one turn
+        yaw, roll = 2 * math.atan2(z, w), 0.0
+    pitch = math.asin(min(max(sine, -1), 1))
+    return 90 - math.degrees(yaw), -math.degrees(pitch), math.degrees(roll)
+
+
+def at(north_m, east_m, down_m=0.0, yaw_deg=0.0):
+    half = math.radians(yaw_deg) / 2
+    pose = (north_m, east_m, down_m, math.cos(half), 0, 0, math.sin(half))
+    return tuple(np.float32(pose).tolist())
+
+
+@cache
+def mesh(name):
+    builder = MeshBuilder()
+    if name in ("Cube", "1M_Cube_Chamfer"):
+        builder.box((0, 0, 0), (1, 1, 1), "painted_metal")
+    elif name == "Cylinder":
+        builder.tube((0, 0, -0.5), (0, 0, 0.5), 0.5, "plastic", sides=8, capped=True)
+    elif name == "slab":
+        builder.box((0, 0, 0), (1, 1, 0.04), "asphalt")
+    else:
+        return asset(name, 0)
+    return builder.build()
+
+
+@lru_cache
+def _config(size_px):
+    overrides = {"time": "day", "climate.weather": "clear", "climate.latitude_deg": 40}
+    return load_config("city", overrides | {"size": size_px, "samples": 1})
+
+
+@cache
+def _template():
+    return build_scene(_config((32, 32)), 0, 0)
+
+
+class EmbeddedWorld:
+    """Each actor is an instance of a scene. The one whose asset is GROUND is its terrain."""
+
+    assets = ("Cube", "1M_Cube_Chamfer", "Cylinder")
+
+    def __init__(self, actors, ground="grass", hills_m=0.0):
+        self.actors, self.ground, self.hills_m = actors, ground, hills_m
+        self._drawn = {}
+
+    def terrain(self):
+        wave = 1 - np.cos(np.linspace(0, 16 * np.pi, 81 if self.hills_m else 2))
+        return Terrain(1000.0, self.hills_m / 4 * (wave + wave[:, None]))
+
+    def scene(self, actors, hour, weather):
+        """`actors` are those on the terrain."""
+        materials, terrain = _config((32, 32)).materials, self.terrain()
+        assets = list(dict.fromkeys(actor.asset for actor in actors))
+        instances = np.zeros(len(actors), INSTANCE)
+        instances["cycle_steps"] = 1
+        for row, actor in zip(instances, actors, strict=True):
+            north_m, east_m, down_m = actor.pose[:3]
+            row["mesh"], row["scale"] = assets.index(actor.asset), actor.scale
+            row["position_m"], row["airborne"] = (east_m, north_m, -down_m), True
+            row["turn_rad"] = np.radians(angles_deg(actor.pose))
+        # An asset looks the same wherever it is, so that a picture depends on the poses alone.
+        names = [self.ground, *(part.material for name in assets for part in mesh(name).parts)]
+        every = draw_surfaces(materials, np.arange(len(materials)), np.random.default_rng(0))
+        rows = every.rows[[list(materials).index(name) for name in names]]
+        starts = np.cumsum([1, *(len(mesh(name).parts) for name in assets)])
+        return replace(
+            _template(),
+            conditions=conditions_at(hour, weather),
+            terrain=terrain,
+            ground=np.zeros((2, 2), np.uint8),
+            meshes=tuple(map(mesh, assets)),
+            instances=instances,
+            surfaces=replace(every, rows=rows),
+            first_surface=starts[instances["mesh"]].astype(np.int32),
+            heat_marks=np.zeros(0, MARK),
+            lamp_pools=np.zeros(0, MARK),
+        )
+
+    def render(self, actors, pose, fov_deg, size_px, hour, weather):
+        key = (tuple(actors.values()), pose, fov_deg, size_px, hour, weather.get(FOG, 0))
+        if key not in self._drawn:
+            if len(self._drawn) > 64:
+                self._drawn.clear()
+            self._drawn[key] = self._render(*key)
+        return self._drawn[key]
+
+    def _render(self, actors, pose, fov_deg, size_px, hour, fog):
+        standing = [number for number, actor in enumerate(actors) if actor.asset != GROUND]
+        scene = self.scene([actors[number] for number in standing], hour, fog)
+        rgb, instance_at, depth_m = draw(scene, pose, fov_deg, size_px)
+        terrain = next((n for n, actor in enumerate(actors) if actor.asset == GROUND), -1)
+        return (
+            rgb,
+            np.where(np.isinf(depth_m), -1, np.array([*standing, terrain])[instance_at]),
+            depth_m,
+        )
+
+
+class SceneWorld:
+    """A whole scene of the embedded back end, with an actor for each instance. Nothing moves."""
+
+    assets = ()
+
+    def __init__(self, scene, classes):
+        self.scene = scene
+        names = [*(name.title() for name in classes), "Prop"]
+        class_ids = enumerate(scene.instances["class_id"])
+        self.actors = {f"{names[class_id]}_{n}": Actor("mesh") for n, class_id in class_ids}
+        self.actors["Ground"] = Actor(GROUND)
+        self._draw = lru_cache(partial(draw, scene))
+
+    def render(self, actors, pose, fov_deg, size_px, hour, weather):
+        rgb, instance_at, depth_m = self._draw(pose, fov_deg, size_px)
+        return rgb, np.where(np.isinf(depth_m), -1, instance_at % len(self.actors)), depth_m
+
+
+def draw(scene, pose, fov_deg, size_px):
+    """The picture, the instance at each pixel (-1 for none) and depth."""
+    instances = scene.instances.copy()
+    instances["class_id"] = np.arange(len(instances))  # so that the object map names every one
+    with mock.patch.object(shadows, "EXPOSURE_TEXELS", 32):  # quick; it only shades the ground
+        renderer = SceneRenderer(replace(scene, instances=instances), _config(size_px))
+    view = Viewpoint((pose[1], pose[0], -pose[2]), *angles_deg(pose), fov_deg, -pose[2])
+    buffers = renderer.render(view)
+    instance_at = np.append(-1, buffers.objects.class_id)[buffers.object_map]
+    return photo(buffers.rgb), instance_at, buffers.depth_m
+
+
+def conditions_at(hour, fog):
+    visibility_m = 100 / fog if fog else 20_000
+    changes = {"solar_hour": hour, "day_of_year": 79, "visibility_m": visibility_m}
+    return replace(_template().conditions, **changes)
+
+
+def photo(linear):
+    """Fixed exposure, with a night that is dim but not black."""
+    gain = max(1.2, 0.004 / linear.mean())
+    return (255 * np.clip(gain * linear, 0, 1) ** (1 / 2.2)).astype(np.uint8)
+
+
+def blocks():
+    """Named like AirSim's Blocks."""
+    cubes = {
+        f"TemplateCube_Rounded_{n}": Actor("Cube", at(north_m, east_m, -3), (8.0, 8.0, 6.0))
+        for n, (north_m, east_m) in enumerate([(20, 20), (-20, 15), (10, -25), (-25, -20)])
+    }
+    actors = {
+        "Ground": Actor(GROUND),
+        "OrangeBall": Actor("rock", at(5, 5), (2.0, 2.0, 2.0), movable=True),
+        "Cone_5": Actor("Cylinder", at(-5, 5), (1.0, 1.0, 2.0), movable=True),
+        "Statue_1": Actor("Cylinder", at(0, -8), (1.0, 1.0, 4.0)),
+        "PlayerStart": Actor(None),
+    }
+    return EmbeddedWorld(actors | cubes, "concrete")
+
+
+def village(cars=6, hills_m=0.0):
+    """A road with parked cars, houses, trees, and people who can be moved."""
+    actors = {
+        "Landscape_0": Actor(GROUND, landscape=True),
+        "Road_1": Actor("slab", at(0, 0), (120.0, 14.0, 1.0)),
+        "Car_Porch_2": Actor("house", at(-16, -24)),
+        "House_3": Actor("house", at(18, 10, 0, 20)),
+    }
+    for n in range(cars):
+        actors[f"Car_{n}"] = Actor("car", at(n // 24 * 5.5 - 3, n % 24 * 2.6 - 8, -0.02))
+    for n in range(5):
+        actors[f"Tree_{n}"] = Actor("broadleaf", at(-13 + 26 * (n == 0), -12 + 9 * n))
+        actors[f"Person_{n}"] = Actor("walk_shirt", at(9, 3 * n), movable=True)
+    return EmbeddedWorld(actors, hills_m=hills_m)
+
+
+def savannah():
+    """Named like the Africa level."""
+    actors = {
+        "Base_Terrain": Actor(GROUND),
+        "Water_Plane_2": Actor("slab", at(12, 0), (30.0, 8.0, 1.0)),
+        "InstancedFoliageActor_0": Actor("broadleaf", at(-9, 9)),
+        "Poacher_1": Actor("walk_shirt", at(-4, 0), (2.0, 2.0, 2.0)),
+        "Truck": Actor("truck", at(-8, -8)),
+    }
+    animals = ["Elephant_1", "Elephant_12", "Zebra_2", "Crocodile", "Rhinoceros_C_0", "Hippo_3"]
+    for n, name in enumerate(animals):
+        actors[f"ANIM_{name}"] = Actor("animal", at(3, 4 * n - 10), (2.5, 2.5, 2.5))
+    return EmbeddedWorld(actors, "dry_grass")
