@@ -4,7 +4,6 @@ import json
 import tempfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
@@ -16,12 +15,13 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
-from synth.core.frame import Frame, Modality
+from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import Dataset
 from synth.datasets.images import encode_image, read_image
 from synth.datasets.reader import open_dataset
 from synth.datasets.sheets import draw_boxes
 from synth.datasets.tone import to_uint8
+from synth.datasets.video import VIDEO_SUFFIXES
 from synth.datasets.yolo_labels import box_rows
 from synth.detect import inputs
 from synth.detect.detector import Detector, load_detector
@@ -31,7 +31,7 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.jobs.frame_job import fingerprint, source_paths
-from synth.jobs.runner import Entry, Files, Job, Output, RunOptions, Summary, run_job
+from synth.jobs.runner import Files, Job, Output, RunOptions, Summary, run_job
 
 FORMAT_VERSION = 1
 DEFAULT_OUT = "runs/predict"
@@ -63,8 +63,7 @@ class _Predictor:
             f"labels/{name}.txt": "".join(f"{row} {score:.4f}\n" for row, score in rows),
         }
         counts = Counter(f"boxes/{detector.classes[class_id]}" for class_id in boxes.class_id)
-        place = {key: frame.meta[key] for key in ("clip", "clip_frame", "fps") if key in frame.meta}
-        return Output(files, counts, {"name": name, **place})
+        return Output(files, counts)
 
 
 def draw_frame(
@@ -110,14 +109,16 @@ def predict(
         "model": predictor.model.resolve().name,
         **settings,
     }
+    halves = [dataset] if ir is None else [dataset.select(modality=name) for name in MODALITIES]
+    read = [path for half in halves for path in source_paths(half)]
     job = Job(
         "predict",
         len(dataset),
         predictor,
         {**manifest, "source": fingerprint(dataset), "weights": _checksum(predictor.model)},
         load=dataset.__getitem__,
-        finish=partial(_finish, root, manifest),
-        sources=[*source_paths(dataset), predictor.model],
+        finish=partial(_finish, root, dataset, manifest),
+        sources=[*read, predictor.model],
     )
     return run_job(job, root, RunOptions(workers, resume, overwrite, progress=progress))
 
@@ -162,18 +163,24 @@ def _pair(rgb_src: Path | str | Dataset, ir_src: Path | str) -> Dataset:
     return replace(rgb, entries=entries)
 
 
-def _finish(root: Path, manifest: dict[str, Any], entries: Iterable[Entry]) -> Files:
+def _finish(root: Path, dataset: Dataset, manifest: dict[str, Any], _: object) -> Files:
+    """The manifest, and a video of each clip's drawn frames."""
     clips = defaultdict(list)
-    for record in (entry.record for entry in entries if "clip" in entry.record):
-        clips[record["clip"]].append(record)
+    for entry in dataset.entries:
+        clips[entry.split, entry.meta.get("clip")].append(entry)
     files: dict[str, bytes | str] = {}
-    for records in clips.values():
-        records.sort(key=lambda record: record.get("clip_frame", 0))
-        pictures = [root / "drawn" / f"{record['name']}.jpg" for record in records]
-        if len(pictures) > 1:
-            video = _encode_video(pictures, records[0].get("fps") or DEFAULT_FPS)
-            files[f"videos/{records[0]['name']}.mp4"] = video
+    for (split, clip), entries in clips.items():
+        if clip is not None and len(entries) > 1:
+            entries.sort(key=lambda entry: entry.meta.get("clip_frame", 0))
+            pictures = [root / "drawn" / split / f"{entry.stem}.jpg" for entry in entries]
+            fps = _frame_rate(next(iter(entries[0].pictures.values())).file)
+            files[f"videos/{split}/{entries[0].stem}.mp4"] = _encode_video(pictures, fps)
     return files | {"predictions.json": json.dumps(manifest, indent=1) + "\n"}
+
+
+def _frame_rate(file: str) -> float:
+    is_video = file.lower().endswith(VIDEO_SUFFIXES)
+    return (is_video and cv2.VideoCapture(file).get(cv2.CAP_PROP_FPS)) or DEFAULT_FPS
 
 
 def _encode_video(pictures: list[Path], fps: float) -> bytes:
