@@ -91,9 +91,7 @@ class UserModel(Section):
     share: Fraction = 0.3  # of the vehicles (road) or flyers (air) that it stands in for
     per_hectare: Annotated[float, Field(ge=0, le=500)] = 8  # on the ground
     up: Literal["x", "y", "z"] = "y"
-    heading_deg: float | None = (
-        None  # a further turn, if the model does not face its direction of travel
-    )
+    heading_deg: float | None = None  # a further turn, if it does not face the way it travels
     material: str | None = None  # null: by its label and place
     materials: dict[str, str] = {}  # their material or node names, or #rrggbb -> ours
     own_colours: bool = True  # false: each object draws colours from our materials

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 
 from synth.core.boxes import NO_CLASS, Boxes, pairwise_iou
+from synth.datasets.classes import ClassMap, ClassRules
 
 MATCH_IOU = 0.5
 MAX_GAP_FRAMES = 15  # VIP Cup 2025: a track missed for this many frames in a row is broken
@@ -40,17 +42,16 @@ class FrameResult:
 
 
 def relabel(boxes: Boxes, names: Sequence[str], classes: Sequence[str]) -> Boxes:
-    """Renumber rows whose ids index `names` so that they index `classes`, by name in any case.
+    """Renumber rows whose ids index `names` so that they index `classes`, by name.
 
     The name `ignore` makes an ignore region. Rows of any other name are background, and dropped.
     """
-    background = NO_CLASS - 1
-    ids = {name.casefold(): i for i, name in enumerate(classes)} | {"ignore": NO_CLASS}
-    # The last entry is where NO_CLASS, being -1, looks itself up.
-    new_ids = np.array([*(ids.get(name.casefold(), background) for name in names), NO_CLASS])
-    class_id = new_ids[boxes.class_id]
-    renumbered = replace(boxes, class_id=class_id, ignore=boxes.ignore | (class_id == NO_CLASS))
-    return renumbered[class_id != background]
+    return _class_map(tuple(names), tuple(classes)).apply(0, boxes)[0]
+
+
+@lru_cache(maxsize=64)
+def _class_map(names: tuple[str, ...], classes: tuple[str, ...]) -> ClassMap:
+    return ClassMap([names, classes], ClassRules(keep=classes))
 
 
 def match(result: FrameResult) -> np.ndarray:
@@ -89,6 +90,11 @@ def frame_f1(result: FrameResult, confidence: float) -> float:
     missed, false_alarms = mistakes(result, confidence)
     hits, errors = len(result.truth.targets) - len(missed), len(missed) + len(false_alarms)
     return 2 * hits / (2 * hits + errors) if errors else 1.0
+
+
+def best_confidence(results: Sequence[FrameResult]) -> float:
+    """The threshold that gives the best mean F1 over classes."""
+    return _Outcomes(results).best_confidence()
 
 
 def score_detections(

@@ -15,6 +15,7 @@ import numpy as np
 from synth.core.frame import MODALITIES, Frame, Modality, View
 from synth.datasets.dataset import Dataset
 from synth.datasets.images import to_grey
+from synth.datasets.rows import class_key
 from synth.datasets.tone import to_uint8
 from synth.detect.metrics import relabel
 from synth.study.workspace import content_digest
@@ -108,10 +109,10 @@ class FrameSet:
         counts: Counter[int] = Counter()
         for index in range(len(self)):
             counts.update(dataset.boxes(index, modality).targets.class_id.tolist())
-        own = {name.casefold(): name for name in self.classes}
+        own = {class_key(name): name for name in self.classes}
         objects, background = dict.fromkeys(self.classes, 0), {}
         for class_id, count in sorted(counts.items()):
-            name = names[class_id].casefold()
+            name = class_key(names[class_id])
             if name in own:
                 objects[own[name]] += count
             elif name != "ignore":

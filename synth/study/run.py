@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from synth.core.errors import SynthError, needs_extra
 from synth.core.files import write_atomic
 from synth.core.layers import Overrides, did_you_mean
+from synth.datasets.rows import class_key
 from synth.detect.metrics import FrameResult, score_detections
 from synth.jobs.job import RunOptions
 from synth.study.checks import concerning, refuse_empty, refuse_leak, usable_frames
@@ -126,11 +127,11 @@ class _Run:
     def _classes(self, tests: list[str]) -> list[str]:
         """The study's classes that these tests have, or else all that they have."""
         names = [name for test in tests for name in self.tests[test].names]
-        known = {name.casefold(): name for name in names if name.casefold() not in ("", "ignore")}
+        known = {class_key(name): name for name in names if class_key(name) not in ("", "ignore")}
         if self.study.classes is None:
             return list(known.values())
         return [
-            name for name in self.study.classes if name.casefold() in known
+            name for name in self.study.classes if class_key(name) in known
         ] or self.study.classes
 
     def _cameras(self, name: str) -> str:

@@ -18,11 +18,13 @@ from synth.core.seeding import generator
 from synth.datasets.dataset import Dataset
 from synth.datasets.problems import read_text
 from synth.datasets.reader import open_dataset
+from synth.datasets.rows import class_key
 from synth.jobs.frame_job import source_paths
 from synth.jobs.render import render_dataset
 from synth.study.frames import Selection
 from synth.study.spec import Source, Study, TranslatorTraining
 from synth.study.workspace import Workspace, content_digest, digest
+from synth.world.user_models import read_user_model
 
 RENDERED_FRAMES = 2000  # unless the study or the environment says otherwise
 
@@ -51,14 +53,18 @@ class Sources:
             if inner.data is not None:
                 on_disk.append(self.select(inner, split))
             elif inner.render is not None:
-                self._renamed(self._render_config(inner).classes, inner)
+                config = self._render_config(inner)
+                self._renamed(config.classes, inner)
+                _model_digests(config)
             if inner.model is not None:
                 self.workspace.refuse_input(self.path(inner.model))
                 content_digest(self.path(inner.model))
             if inner.translator:
                 from synth.jobs.train_translator import load_settings
+                from synth.jobs.translate_sources import plain_errors
 
-                load_settings({}, inner.translator.set)
+                with plain_errors():
+                    load_settings({}, inner.translator.set)
         return on_disk
 
     def select(self, source: Source, split: str) -> Selection:
@@ -90,7 +96,7 @@ class Sources:
 
     def _rendered(self, source: Source, split: str) -> Selection:
         config = self._render_config(source)
-        models = [content_digest(model.path) for model in config.models]
+        models = _model_digests(config)
         key = digest("render", config.model_dump(mode="json"), source.seed, models)
         out, mode = self.workspace.begin(key, "data", config.name)
         if out not in self._datasets:
@@ -183,15 +189,20 @@ class Sources:
         return [index for index, entry in enumerate(dataset.entries) if entry.stem in found]
 
     def _renamed(self, classes: list[str], source: Source) -> list[str]:
-        known = {name.casefold() for name in classes}
-        for name in (name for name in source.rename if name.casefold() not in known):
+        known = {class_key(name) for name in classes}
+        for name in (name for name in source.rename if class_key(name) not in known):
             raise SynthError(
                 f"`rename` names '{name}', but {source.data or source.render} has no such class. "
                 f"{did_you_mean(name, classes)}"
             )
         pairs = [*self.study.rename.items(), *source.rename.items()]
-        new_names = {old.casefold(): new or "" for old, new in pairs}
-        return [new_names.get(name.casefold(), name) for name in classes]
+        new_names = {class_key(old): new or "" for old, new in pairs}
+        return [new_names.get(class_key(name), name) for name in classes]
+
+
+def _model_digests(config: RenderConfig) -> list[str]:
+    meshes = map(read_user_model, config.models)
+    return [digest(mesh.corners.tobytes().hex(), mesh.parts) for mesh in meshes]
 
 
 def _as_train(dataset: Dataset) -> Dataset:

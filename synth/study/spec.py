@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from synth.core import layers
 from synth.core.yaml_files import load_yaml
+from synth.datasets.rows import class_key
 
 MAX_SOURCES = 1000  # that one condition reaches by following names
 MAX_SOURCE_DEPTH = 16
@@ -133,7 +134,7 @@ class Study(_Section):
     @field_validator("seeds", "classes")
     @classmethod
     def _check_distinct(cls, values: list[Any] | None) -> list[Any] | None:
-        if values and len({str(value).casefold() for value in values}) < len(values):
+        if values and len({class_key(str(value)) for value in values}) < len(values):
             raise ValueError("one of them is given twice")
         return values
 

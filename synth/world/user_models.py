@@ -22,12 +22,11 @@ from synth.world.model_files.faces import (
     perceived,
     simplified,
 )
-from synth.world.model_files.gltf import read_gltf
-from synth.world.model_files.obj import read_obj
 from synth.world.model_files.piece import Piece
 from synth.world.surfaces import linear_colour
 
-_READERS = {".gltf": read_gltf, ".glb": read_gltf, ".obj": read_obj}
+# Meshes handed to a worker that may not share the files' disk, by their entries as JSON.
+LOADED: dict[str, Mesh] = {}
 # Rows are our forward, left and up. glTF faces +z; Blender, whose up is z, faces -y.
 _AXES = {
     "x": [[0, 0, 1], [0, -1, 0], [1, 0, 0]],
@@ -56,6 +55,11 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, A
 
 def load_user_model(model: UserModel) -> Mesh:
     """The model 1 m along its longest side, facing x, and on z = 0 or, in the air, centred."""
+    return LOADED.get(model.model_dump_json()) or read_user_model(model)
+
+
+def read_user_model(model: UserModel) -> Mesh:
+    """The same, from the file as it is now."""
     edited = model.path.stat().st_mtime_ns if model.path.is_file() else None
     return _load(model.model_dump_json(), edited)
 
@@ -70,11 +74,14 @@ def _load(entry: str, _edited: int | None) -> Mesh:
 
 
 def _read(model: UserModel) -> list[Piece]:
+    from synth.world.model_files import gltf, obj  # trimesh is slow to import
+
+    readers = {".gltf": gltf.read_gltf, ".glb": gltf.read_gltf, ".obj": obj.read_obj}
     suffix = model.path.suffix.lower()
-    if suffix not in _READERS:
+    if suffix not in readers:
         raise SynthError("it is not a .gltf, .glb or .obj file. Export it as one.")
     try:
-        pieces = _READERS[suffix](model.path, model.own_colours)
+        pieces = readers[suffix](model.path, model.own_colours)
         if any(piece.points.shape[1:] != (3, 3) for piece in pieces):
             raise ValueError("a vertex does not have three coordinates")
     except (*_DAMAGE, struct.error, RecursionError, MemoryError, StopIteration) as error:
