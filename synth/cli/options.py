@@ -26,7 +26,8 @@ Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I o
 def report(summary: "Summary", **labels: str) -> None:
     """Print what a job left in its folder, with a line for each `prefix=Label` of its counts."""
     counts = summary.counts
-    print(f"Wrote {summary.written:,} frames to {summary.out} in {summary.seconds:.1f} s.")
+    frames = "frame" if summary.written == 1 else "frames"
+    print(f"Wrote {summary.written:,} {frames} to {summary.out} in {summary.seconds:.1f} s.")
     if summary.done < summary.total:
         print(f"It holds {summary.done:,} of {summary.total:,}; other shards make the rest.")
     elif summary.written < summary.done:
