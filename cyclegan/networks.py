@@ -48,7 +48,7 @@ class _Residual(nn.Module):
         nn.init.zeros_(self.second.weight)  # an identity at first, so no norm layer is needed
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.second(_leaky(self.first(x)))
+        return self.second(_leaky(self.first(x))).add_(x)
 
 
 class FastGenerator(Generator):
@@ -58,7 +58,7 @@ class FastGenerator(Generator):
     """
 
     multiple_px, reach_px = 16, 96
-    WIDTHS = (24, 48, 96, 128)
+    WIDTHS = (16, 32, 80, 128)
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -80,8 +80,8 @@ class FastGenerator(Generator):
             x = block(_leaky(down(x)))
             skips.append(x)
         for level in reversed(range(len(self.merge))):
-            coarse = F.interpolate(self.narrow[level](x), scale_factor=2.0)
-            x = _leaky(self.merge[level](skips[level] + 0.5 * coarse))
+            coarse = F.interpolate(0.5 * self.narrow[level](x), scale_factor=2.0)
+            x = _leaky(self.merge[level](coarse.add_(skips[level])))
         out = F.pixel_shuffle(self.head(x), 2)
         return picture + out if self.refines else out
 
@@ -162,7 +162,8 @@ class UnetGenerator(Generator):
             tail = nn.ReLU(), up, _norm(outer, batch_norm)
             inner = [_UnetLevel(nn.LeakyReLU(0.2), down, *middle, *tail)]
         last = nn.ReLU(), nn.ConvTranspose2d(2 * width, outputs, 4, 2, 1), nn.Tanh()
-        self.model = _UnetLevel(nn.Conv2d(inputs, width, 4, 2, 1), *inner, *last, skip=False)
+        first = nn.Conv2d(inputs, width, 4, 2, 1, bias=not batch_norm)
+        self.model = _UnetLevel(first, *inner, *last, skip=False)
 
     def forward(self, picture: Tensor) -> Tensor:
         return self.model(picture)

@@ -5,7 +5,9 @@ import numpy as np
 
 from cyclegan.fields import blur, mottle
 
-GAIN = (0.9, 1.7)
+SPREAD = (0.08, 0.2)  # of a frame after gain control
+LEVEL = (0.42, 0.6)
+MAX_GAIN = 3.0
 CROSSOVER = 0.5  # how far the hour may reorder surfaces, against the frame's own contrast
 BLOTCHES = 0.35
 NOISE = (0.01, 0.08)
@@ -15,8 +17,13 @@ def _spread(plane: np.ndarray) -> float:
     return float(plane[::4, ::4].std())
 
 
-def vary_scene(thermal: np.ndarray, rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Warm or cool surfaces by their colour, add uneven ground, and change gain and level."""
+def vary_scene(
+    thermal: np.ndarray, rgb: np.ndarray, rng: np.random.Generator, gain_control: bool = True
+) -> np.ndarray:
+    """Warm or cool surfaces by their colour, add uneven ground, and set the gain and level.
+
+    Raw frames take no `gain_control`: their values stand for temperatures.
+    """
     mean, spread = float(thermal[::4, ::4].mean()), _spread(thermal)
     brightness, greenness, redness = rng.normal(size=3) * [1, 5, 3]
     weights = (
@@ -28,8 +35,10 @@ def vary_scene(thermal: np.ndarray, rgb: np.ndarray, rng: np.random.Generator) -
     out = thermal - mean + surfaces
     for cell_px, share in ((160, 1.0), (30, 0.4)):
         out += rng.uniform(0, BLOTCHES) * share * spread * mottle(thermal.shape, cell_px, rng)
-    out *= rng.uniform(*GAIN)
-    out += mean + rng.uniform(-0.6, 0.6) * spread
+    if gain_control:
+        out *= min(rng.uniform(*SPREAD) / (_spread(out) + 1e-6), MAX_GAIN)
+        mean = rng.uniform(*LEVEL)
+    out += mean
     return out.clip(0, 1, out=out)
 
 

@@ -104,6 +104,7 @@ def translate(
         masks=masks,
         daylight=daylight,
         labeller=_labeller(label_with, confidence, device) if label_with else None,
+        labeller_name=f"{label_with} at confidence {confidence}",
         seed=seed,
         device=device,
         workers=workers,

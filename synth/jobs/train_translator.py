@@ -61,7 +61,7 @@ def train_translator(
     named = {"generator": generator, "steps": steps, "batch": batch, "crop_px": crop_px}
     given = {name: value for name, value in named.items() if value is not None}
     with plain_errors():
-        settings = _settings({**(REFINING if refine else {}), **given, "seed": seed}, overrides)
+        settings = load_settings({**(REFINING if refine else {}), **given, "seed": seed}, overrides)
         inputs = [data.training_frames(src, "ir" if refine else "rgb") for src in _listed(rgb)]
         thermal = [data.training_frames(src, "ir") for src in _listed(ir)]
         if not inputs or not thermal:
@@ -152,7 +152,7 @@ def _listed(sources: Source | Sequence[Source]) -> Sequence[Any]:
     return sources if isinstance(sources, list | tuple) else [sources]
 
 
-def _settings(given: dict[str, Any], overrides: Overrides) -> Settings:
+def load_settings(given: dict[str, Any], overrides: Overrides) -> Settings:
     keys: dict[str, Any] = {field.name: (field.type, field.default) for field in fields(Settings)}
     model = create_model("Settings", __config__=ConfigDict(extra="forbid"), **keys)
     return Settings(

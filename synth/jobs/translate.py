@@ -4,25 +4,36 @@ from __future__ import annotations
 
 import hashlib
 import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from cyclegan.masks import kind_of
+from synth.core.boxes import Boxes
 from synth.core.config import RenderConfig
 from synth.core.errors import SynthError
+from synth.core.frame import Frame
 from synth.core.layers import did_you_mean, validate
 from synth.datasets.reader import Dataset
-from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.frame_job import FrameJob, Made, run_frame_job
 from synth.jobs.local_pool import usable_cores
 from synth.jobs.runner import RunOptions, Summary
 from synth.jobs.translate_sources import Source, open_camera, plain_errors, render_manifest
 
-if TYPE_CHECKING:
-    from synth.jobs.translate_frame import Labeller
-
 MASK_METHODS = ("auto", "box", "maskrcnn")
 MAX_GPU_WORKERS = 8  # by default; each holds about 1 GB on the card
 _log = logging.getLogger(__name__)
+
+
+class Labeller(Protocol):
+    """A detector. Its boxes are in the RGB view's pixels, and their ids index `classes`."""
+
+    @property
+    def classes(self) -> Sequence[str]: ...
+
+    def __call__(self, frame: Frame) -> Boxes: ...
 
 
 def translate_dataset(
@@ -35,6 +46,7 @@ def translate_dataset(
     masks: str = "auto",
     daylight: bool = True,
     labeller: Labeller | None = None,
+    labeller_name: str = "a detector",
     seed: int = 0,
     device: str | None = None,
     workers: int | None = None,
@@ -48,7 +60,8 @@ def translate_dataset(
 
     `vary` changes weather, gain and noise from frame to frame. It is on for the shipped model and
     off for others, which have learnt one camera's look. `labeller` labels a source that has no
-    labels; it must be picklable. The summary counts `too_dark` and `relit` frames.
+    labels, and dataset.json names it.
+    The summary counts `too_dark` and `relit` frames.
     """
     if masks not in MASK_METHODS:
         raise SynthError(f"Unknown mask method '{masks}'. {did_you_mean(masks, MASK_METHODS)}")
@@ -87,12 +100,9 @@ def translate_dataset(
         "vary": vary,
         "masks": masks,
         "daylight": render is not None,
-        "labels": "model-labelled" if labeller else "from the source",
-        "labeller": getattr(labeller, "description", None),
+        "labels": f"model-labelled by {labeller_name}" if labeller else "from the source",
     }
-    make = FrameTranslator(
-        translator, classes, seed, signatures, vary, masks, render, labeller, device
-    )
+    make = FrameTranslator(translator, classes, seed, signatures, vary, masks, render, device)
     job = FrameJob.over(
         dataset if refines else dataset.select(modality="rgb"),
         name="translate",
@@ -102,7 +112,19 @@ def translate_dataset(
         settings=settings,
         seed=seed,
     )
+    if labeller:
+        job = replace(job, load=partial(_labelled, job.load, labeller), load_in_driver=True)
     return run_frame_job(job, out, options)
+
+
+def _labelled(
+    load: Callable[[int], tuple[int, Made]], labeller: Labeller, number: int
+) -> tuple[int, Made]:
+    index, source = load(number)
+    frame = source.frame
+    view = replace(frame.views["rgb"], boxes=labeller(frame))
+    frame = replace(frame, rgb=view, meta=frame.meta | {"labels": "model-labelled"})
+    return index, source._replace(frame=frame)
 
 
 def _refuse_relabelling(dataset: Dataset, refines: bool) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -29,15 +28,6 @@ NIGHT_SHARE = 0.6  # of frames whose hour is unknown, those that get night signa
 SENSOR_BLUR_PX = (0.5, 1.0)
 
 
-class Labeller(Protocol):
-    """A detector. Its boxes are in the RGB view's pixels, and their ids index `classes`."""
-
-    @property
-    def classes(self) -> Sequence[str]: ...
-
-    def __call__(self, frame: Frame) -> Boxes: ...
-
-
 @dataclass
 class FrameTranslator:
     translator: Translator  # on the CPU, so that it can be sent to any worker
@@ -47,7 +37,6 @@ class FrameTranslator:
     vary: bool = True
     masks: str = "auto"
     render: tuple[RenderConfig, int] | None = None  # config and seed, to relight night frames
-    labeller: Labeller | None = None
     device: str | None = None
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
@@ -74,9 +63,6 @@ class FrameTranslator:
     def _translate(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
         assert frame.rgb
         view, meta = frame.rgb, dict(frame.meta)
-        if self.labeller:
-            view = replace(view, boxes=self.labeller(replace(frame, ir=None)))
-            meta["labels"] = "model-labelled"
         relit = bool(self.render and meta.get("night"))
         seen = self._by_daylight(frame) if relit else view
         rgb = as_rgb8(seen.image)
@@ -90,7 +76,8 @@ class FrameTranslator:
         thermal = self._placed.to_unit(rgb)
         noise: np.ndarray | float = 0.0
         if self.vary:
-            thermal = vary_scene(thermal, rgb, generator(self.seed, moment, "variation"))
+            weather = generator(self.seed, moment, "variation")
+            thermal = vary_scene(thermal, rgb, weather, self.translator.window.dtype == "uint8")
             noise = sensor_noise(thermal, generator(self.seed, index, "noise"))
         if self.signatures:
             labels, kinds = self._objects(seen, rgb)
