@@ -26,7 +26,7 @@ paving:
   inertia: [1000, 1900]
   joints_m: [[0.4, 1.6], [0.4, 1.6]]
 kerb: {colours: ["#b0aea8", "#989690"], inertia: [1700, 2400], offset_k: [-1, 2], texture: [0.6, 0.4, 0, 0.6], grain: 0.3, texture_k: [0.3, 1]}
-marking: {colours: ["#d8d8d2", "#c4c4bc", "#b4b4b0", "#cdb25a"], emissivity: [0.88, 0.96], inertia: [1200, 2000], offset_k: [-0.3, 1.5], texture: [0.8, 0.8, 0.3, 0.5], grain: 0.5, texture_k: [0.2, 0.6]}
+marking: {colours: ["#d0d0ca", "#bcbcb4", "#a4a4a0", "#bda65a"], emissivity: [0.9, 0.96], inertia: [1200, 2000], offset_k: [-0.3, 0.8], texture: [0.8, 0.8, 0.3, 0.5], grain: 0.5, texture_k: [0.2, 0.6]}
 court: {colours: ["#4f7a5c", "#8c4f42", "#47688c", "#7c8a7c", "#9a9488"], inertia: [700, 1800], offset_k: [-1, 1], texture: [0.4, 0.4, 0.9, 0.6], grain: 0.12, texture_k: [0.2, 1.1]}
 running_track: {colours: ["#9c4a3a", "#8a4538", "#3f6396"], inertia: [500, 1200], texture: [0.4, 0.4, 0.5, 0.2], grain: 0.1, texture_k: [0.2, 0.8]}
 manhole: {colours: ["#3a3632", "#55504a", "#6a6a68"], emissivity: [0.8, 0.95], inertia: [1500, 2600], offset_k: [-2, 3], engine_k: [0, 7], grain: 0.4, texture_k: [0.3, 1]}

@@ -105,8 +105,8 @@ class Labels(Section):
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this
     min_size_px: Annotated[float, Field(ge=0)] = 3  # a shorter silhouette is an ignore region
-    min_visible: Fraction = 0.25
-    max_truncation: Fraction = 0.75
+    min_visible: Fraction = 0.4
+    max_truncation: Fraction = 0.7
 
 
 class Visible(Section):

@@ -21,6 +21,7 @@ DRAW = np.dtype(
         ("first_face", "i4"),
         ("faces", "i4"),
         ("essential_faces", "i4"),
+        ("proxy_face", "i4"),  # the first of a box that can cast its shadow; -1 if it is not solid
         ("first_surface", "i4"),  # -1: the ground map decides
         ("instance", "i4"),
         ("class_id", "i4"),
@@ -32,6 +33,8 @@ DRAW = np.dtype(
 )
 _FULL_DETAIL_SAMPLES = 1.6
 _TALLEST_M = 100.0
+_BOX_FACES = 12
+_PROXY_BELOW_SAMPLES = 9.0  # of radius
 
 
 def _terrain_mesh(terrain: Terrain) -> Mesh:
@@ -60,15 +63,21 @@ class Geometry:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         meshes = [*scene.meshes, _terrain_mesh(scene.terrain)]
-        self.corners = np.concatenate([mesh.corners for mesh in meshes])
-        self.part = np.concatenate([mesh.part for mesh in meshes])
-        self.two_sided = np.concatenate([mesh.two_sided for mesh in meshes])
         self._bounds = np.array([mesh.bounds for mesh in meshes], float)
         self._meshes = np.zeros(len(meshes), DRAW)
         self._meshes["faces"] = faces = np.array([len(mesh.part) for mesh in meshes])
         self._meshes["first_face"] = faces.cumsum() - faces
         self._meshes["essential_faces"] = [mesh.essential_faces for mesh in meshes]
         self._meshes["detail_m"] = [mesh.detail_m for mesh in meshes]
+        fill = np.array([mesh.solid_share for mesh in meshes])
+        first_proxy = faces.sum() + _BOX_FACES * np.arange(len(meshes))
+        self._meshes["proxy_face"] = np.where(fill > 0, first_proxy, -1)
+        proxies = MeshBuilder()
+        proxies.box(self._bounds.mean(1), np.diff(self._bounds, axis=1)[:, 0] * fill[:, None], "soil")
+        meshes.append(proxies.build())
+        self.corners = np.concatenate([mesh.corners for mesh in meshes])
+        self.part = np.concatenate([mesh.part for mesh in meshes])
+        self.two_sided = np.concatenate([mesh.two_sided for mesh in meshes])
 
     def placed(self, time_s: float) -> np.ndarray:
         """One draw for each instance, and one for the terrain unless it is flat."""
@@ -134,6 +143,10 @@ class Geometry:
         draws["faces"] -= ((draws["faces"] - draws["essential_faces"]) * (1 - share)).astype(
             np.int32
         )
+        if not w[:3].any():  # a light, which needs no more than the outline
+            small = draws["radius_m"] * samples_per_m[kept] < _PROXY_BELOW_SAMPLES
+            boxed = np.flatnonzero(small & (draws["proxy_face"] >= 0))
+            draws["first_face"][boxed], draws["faces"][boxed] = draws["proxy_face"][boxed], _BOX_FACES
         return draws
 
     def draw(self, projection: np.ndarray, draws: np.ndarray, target: Raster) -> None:

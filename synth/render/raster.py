@@ -17,6 +17,13 @@ Vertex = tuple[float, float, float, float]
 
 
 @_inline
+def _test(nearness: np.ndarray, hits: np.ndarray, y: int, x: int, z: float, hit: int) -> None:
+    held = nearness[y, np.uintp(x)]
+    nearness[y, np.uintp(x)] = max(z, held)
+    hits[y, np.uintp(x)] ^= (hits[y, np.uintp(x)] ^ hit) & -np.int64(z > held)
+
+
+@_inline
 def _fill(
     a: Vertex,
     b: Vertex,
@@ -55,11 +62,15 @@ def _fill(
         start = int(min(max(np.ceil(min(one, other)), 0.0), width))
         end = int(max(min(np.ceil(max(one, other)), width), 0.0))
         z_start, row = np.float32(z_origin + dz_dy * y + dz_dx * start), np.uintp(y)
-        for along in range(end - start):
-            z, column = z_start + step * np.float32(np.int32(along)), np.uintp(start + along)
-            if z > nearness[row, column]:
-                nearness[row, column] = z
-                hits[row, column] = hit
+        if end - start >= 24:  # long enough to repay the set-up of vector instructions
+            for along in range(end - start):
+                _test(nearness, hits, row, start + along, z_start + step * np.float32(np.int32(along)), hit)
+        else:
+            while start < end:
+                _test(nearness, hits, row, start, z_start, hit)
+                start, z_start = start + 1, z_start + step
+                if z_start > 1e30:
+                    break
 
 
 @_inline

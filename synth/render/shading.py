@@ -5,7 +5,7 @@ They share one file with the CPU kernels because Numba's cache only notices chan
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -18,7 +18,7 @@ SKY = -1
 # Channels of the exposure map. "Low" is what cars and hedges block, "high" trees and buildings.
 _SUN_LOW, _SUN_HIGH, _SKY_LOW, _SKY_HIGH, _CANOPY_M, _HEAT_K, _LAMPS = range(7)
 _WEAR_TEXELS_PER_M, _GRAIN_TEXELS_PER_M = 10.0, 18.0
-Taps = tuple[int, int, int, int, float, float]
+Taps = tuple[Any, Any, Any, Any, tuple[Any, Any, Any, Any]]
 Sample = tuple[float, float, float, float]
 
 
@@ -79,29 +79,29 @@ def _scaled(a: Vector, factor: float) -> Vector:
 
 @_inline
 def _fraction(value: float) -> float:
-    return value - math.floor(value)
+    return value - np.floor(value)
 
 
 @_inline
 def _taps(x: float, y: float, wrap: int) -> Taps:
-    """The four texels round a point, and its place between them. `wrap` is a bit mask."""
-    column, row = int(math.floor(x)), int(math.floor(y))
-    left, right = np.uintp(column & wrap), np.uintp((column + 1) & wrap)
-    return np.uintp(row & wrap), np.uintp((row + 1) & wrap), left, right, x - column, y - row
+    """The four texels round a point, and their weights. `wrap` is a bit mask."""
+    column, row = np.floor(x), np.floor(y)
+    right, down = np.float32(x - column), np.float32(y - row)
+    both = right * down
+    return (
+        np.uintp(int(row) & wrap),
+        np.uintp((int(row) + 1) & wrap),
+        np.uintp(int(column) & wrap),
+        np.uintp((int(column) + 1) & wrap),
+        (np.float32(1) - right - down + both, right - both, down - both, both),
+    )
 
 
 @_inline
 def _read(image: np.ndarray, taps: Taps, channel: int) -> float:
-    top, bottom, left, right, x, y = (
-        taps[0],
-        taps[1],
-        taps[2],
-        taps[3],
-        np.float32(taps[4]),
-        np.float32(taps[5]),
-    )
-    upper = _mix(image[top, left, channel], image[top, right, channel], x)
-    return _mix(upper, _mix(image[bottom, left, channel], image[bottom, right, channel], x), y)
+    top, bottom, left, right, weights = taps
+    upper = image[top, left, channel] * weights[0] + image[top, right, channel] * weights[1]
+    return upper + image[bottom, left, channel] * weights[2] + image[bottom, right, channel] * weights[3]
 
 
 @_inline
@@ -259,17 +259,15 @@ def _sunlit(stage: Stage, point_m: Vector, normal: Vector) -> tuple[float, float
     y = _dot((row_y[0], row_y[1], row_y[2]), lifted) + row_y[3] - 0.5
     if not (0 <= x < heights_m.shape[1] - 1 and 0 <= y < heights_m.shape[0] - 1):
         return 1.0, 1.0
-    top, bottom, left, right, x, y = _taps(x, y, -1)
-    z_m = lifted[2] + 0.02
-    upper = _mix(1.0 * (heights_m[top, left] < z_m), 1.0 * (heights_m[top, right] < z_m), x)
-    lower = _mix(1.0 * (heights_m[bottom, left] < z_m), 1.0 * (heights_m[bottom, right] < z_m), x)
-    lit = _mix(upper, lower, y)
-    if lit < 1:
-        hit = max(stage.shadow_hits[top, left], stage.shadow_hits[top, right])
-        hit = max(hit, max(stage.shadow_hits[bottom, left], stage.shadow_hits[bottom, right]))
-        if hit >= 0 and stage.shadow_passing[hit >> 32]:
-            return lit, 1.0
-    return lit, lit
+    top, bottom, left, right, weights = _taps(x, y, -1)
+    z_m = np.float32(lifted[2] + 0.02)
+    if max(heights_m[top, left], heights_m[top, right], heights_m[bottom, left], heights_m[bottom, right]) < z_m:
+        return 1.0, 1.0
+    lit = weights[0] * (heights_m[top, left] < z_m) + weights[1] * (heights_m[top, right] < z_m)
+    lit += weights[2] * (heights_m[bottom, left] < z_m) + weights[3] * (heights_m[bottom, right] < z_m)
+    hit = max(stage.shadow_hits[top, left], stage.shadow_hits[top, right])
+    hit = max(hit, max(stage.shadow_hits[bottom, left], stage.shadow_hits[bottom, right]))
+    return 1.0 * lit, 1.0 if hit >= 0 and stage.shadow_passing[np.uintp(hit >> 32)] else 1.0 * lit
 
 
 @_inline

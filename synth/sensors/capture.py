@@ -59,6 +59,8 @@ def capture(
 
     boxes = label_objects(buffers, config.labels, generator(seed, index, "labels"))
     (width, height), (ir_width, ir_height) = config.size, config.ir_size
+    same_size = config.size == config.ir_size
+    ir_boxes = boxes if same_size else boxes.scaled(ir_width / width, ir_height / height)
     masks = [
         instance_mask(buffers, size) if output.masks else None
         for size in (config.size, config.ir_size)
@@ -70,7 +72,7 @@ def capture(
         stem=f"{index:06}",
         split=split_of(config, scene),
         rgb=View(rgb, boxes, masks[0]),
-        ir=View(ir, boxes.scaled(ir_width / width, ir_height / height), masks[1]),
+        ir=View(ir, ir_boxes, masks[1]),
         depth_m=buffers.depth_m if output.depth else None,
         temperature_k=temp_k if output.temperature else None,
         meta=meta,

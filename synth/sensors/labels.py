@@ -22,18 +22,30 @@ def _extents(object_map: np.ndarray, extents: np.ndarray) -> None:
                 extents[row, 4] += 1
 
 
-def _outlines(silhouette: np.ndarray) -> list[np.ndarray]:
-    """Rings that run along the outer edges of the cells, not through their centres."""
-    doubled = cv2.resize(
-        silhouette.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST
-    )
-    rings = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return [(ring[:, 0] + 1) // 2 for ring in rings]
+@njit(cache=True)
+def _doubled(object_map: np.ndarray, value: int, x1: int, y1: int, x2: int, y2: int) -> np.ndarray:
+    """A silhouette at twice the resolution, whose contour then tells which side of a cell it is on."""
+    silhouette = np.empty((2 * (y2 - y1), 2 * (x2 - x1)), np.uint8)
+    for y in range(silhouette.shape[0]):
+        for x in range(silhouette.shape[1]):
+            silhouette[y, x] = object_map[y1 + (y >> 1), x1 + (x >> 1)] == value
+    return silhouette
 
 
-def _simplified(ring: np.ndarray, tolerance: float) -> np.ndarray:
-    fewer = cv2.approxPolyDP(ring, tolerance, True)[:, 0]
-    return fewer if len(fewer) >= 4 else ring
+def _trace(
+    object_map: np.ndarray, value: int, cells: list[int], samples: int
+) -> tuple[list[np.ndarray], tuple[float, ...]]:
+    """An object's outlines in pixels, and its oriented box in cells: centre, sides and degrees."""
+    start = (2 * cells[0] + 1, 2 * cells[1] + 1)
+    silhouette = _doubled(object_map, value, *cells)
+    found = cv2.findContours(silhouette, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=start)
+    rings = [ring >> 1 for ring in found[0]]  # now along the cells' outer edges
+    centre, sides, angle_deg = cv2.minAreaRect(np.concatenate(rings))
+    # Specks that show between leaves would swamp the outline.
+    kept = [ring for ring in rings if cv2.contourArea(ring) >= 2 * samples**2] or rings[:1]
+    fewer = (cv2.approxPolyDP(ring, 0.6 * samples, True) for ring in kept)
+    simple = [few if len(few) >= 4 else ring for few, ring in zip(fewer, kept, strict=True)]
+    return [ring[:, 0] / samples for ring in simple], (*centre, *sides, angle_deg)
 
 
 def label_objects(buffers: Buffers, style: Labels, rng: Generator) -> Boxes:
@@ -66,18 +78,16 @@ def label_objects(buffers: Buffers, style: Labels, rng: Generator) -> Boxes:
 
     loose_px = np.abs(rng.normal(0, style.looseness_px, (len(rows), 4)))
     xyxy = tight + (np.tile(margin_px(size_px), 2) + loose_px) * (-1, -1, 1, 1)
-    corners, polygons = np.empty((len(rows), 4, 2)), []
-    for number, (row, (x1, y1, x2, y2)) in enumerate(
-        zip(rows.tolist(), cells.tolist(), strict=True)
-    ):
-        rings = _outlines(object_map[y1:y2, x1:x2] == row + 1)
-        centre, sides, angle = cv2.minAreaRect(np.concatenate(rings))
-        sides_px = np.array(sides) / samples
-        sides_px += 2 * margin_px(sides_px) + loose_px[number].mean() * 2
-        corners[number] = (
-            cv2.boxPoints(((0, 0), tuple(sides_px), angle)) + np.add(centre, (x1, y1)) / samples
-        )
-        polygons.append([(_simplified(ring, 0.5 * samples) + (x1, y1)) / samples for ring in rings])
+    traced = [
+        _trace(object_map, row + 1, box, samples)
+        for row, box in zip(rows.tolist(), cells.tolist(), strict=True)
+    ]
+    centre, sides, angle_deg = np.hsplit(np.reshape([box for _, box in traced], (-1, 5)), [2, 4])
+    half_px = sides / samples / 2 + margin_px(sides / samples) + loose_px.mean(1, keepdims=True)
+    upright = half_px[:, :1] * (-1, 1, 1, -1) + 1j * half_px[:, 1:] * (-1, -1, 1, 1)
+    turned = upright * np.exp(1j * np.radians(angle_deg))
+    corners = np.dstack([turned.real, turned.imag]) + centre[:, None] / samples
+    polygons = [rings for rings, _ in traced]
     return Boxes(
         xyxy.clip(0, (width, height, width, height)),
         objects.class_id[rows],

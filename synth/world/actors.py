@@ -9,7 +9,7 @@ from synth.world.site import Point, Shape, Site
 
 STROLLING = {"walk": 6, "stand": 3, "run": 0.3, "crouch": 0.2}
 PLAYING = {"play": 5, "run": 2, "stand": 2, "walk": 2}
-RESTING = {"walk": 3, "stand": 3, "sit": 1.5, "crouch": 1, "lie": 1}
+RESTING = {"walk": 3, "stand": 3, "sit": 1.5, "crouch": 0.7, "lie": 0.5}
 _SPEED_M_S = {"walk": 1.3, "run": 3.0}
 
 
@@ -42,11 +42,11 @@ def add_people(
         pose, at = pick(rng, poses), plot.anywhere(rng)
         yaw = plot.yaw + rng.choice((0, math.pi)) if along else site.heading()
         company = Plot(at, 0, 0, yaw)
-        size = rng.choice((1, 1, 1, 1, 2, 2, 2, 3, 4, 2 if along else 6))
-        gap_m = rng.uniform(0.55, 0.9) if pose != "lie" else 2
+        size = rng.choice((1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 2 if along else 5))
+        gap_m = rng.uniform(0.6, 1.1) if pose in ("walk", "stand", "sit") else rng.uniform(1, 3)
         for member in range(size):
             row, place = divmod(member, 3)
-            spot = company.at(rng.uniform(-0.35, 0.35) - row * 1.2, (place - 0.5) * gap_m)
+            spot = company.at(rng.uniform(-0.35, 0.35) - row * 2 * gap_m, (place - 0.5) * gap_m)
             if site.is_free(spot):
                 facing = yaw if pose in _SPEED_M_S else site.heading()
                 add_person(site, spot, pose, facing, rng.uniform(8, 15) if along else 4)

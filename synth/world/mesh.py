@@ -28,6 +28,7 @@ class Mesh:
     parts: tuple[Part, ...]
     essential_faces: int  # the faces after these are detail that thins out with distance
     detail_m: float = 0.0  # the size of that detail
+    solid_share: float = 0.0  # if above 0, its bounding box at this scale casts much the same shadow
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -175,7 +176,7 @@ class MeshBuilder:
         """What is added from here on may be dropped, last first, once it is under a pixel."""
         self._essential_faces, self._detail_m = sum(map(len, self._part)), size_m
 
-    def build(self) -> Mesh:
+    def build(self, solid_share: float = 0.0) -> Mesh:
         part = np.concatenate(self._part)
         return Mesh(
             np.concatenate(self._corners),
@@ -184,4 +185,5 @@ class MeshBuilder:
             tuple(self._parts),
             len(part) if self._essential_faces is None else self._essential_faces,
             self._detail_m,
+            solid_share,
         )

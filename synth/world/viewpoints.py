@@ -21,7 +21,7 @@ def _aim_point(config: RenderConfig, instances: np.ndarray, rng: Generator) -> n
     return rng.choice(instances["position_m"][class_id == wanted])[:2]
 
 
-def _draw(
+def draw_viewpoint(
     config: RenderConfig, terrain: Terrain, aim_m: np.ndarray, yaw_deg: float, rng: Generator
 ) -> Viewpoint:
     camera, (width_px, height_px) = config.camera, config.size
@@ -65,7 +65,7 @@ def draw_viewpoints(
     ) % 360:
         tried = []
         for _ in range(12):
-            view = _draw(config, terrain, _aim_point(config, instances, rng), float(yaw_deg), rng)
+            view = draw_viewpoint(config, terrain, _aim_point(config, instances, rng), float(yaw_deg), rng)
             tried.append((_obstruction(view, terrain.size_m, obstacles), view))
             if tried[-1][0] < 0.15:
                 break

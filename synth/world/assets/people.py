@@ -84,7 +84,7 @@ def person(rng: Generator, pose: str, dressed_warmly: bool, phase: float = 0.0) 
     builder.box(ankles + (0.05, 0, -0.03), (0.26, 0.1, 0.09), "shoes")
     builder.box(hands, (0.08, 0.07, 0.1), "skin")
 
-    mesh = builder.build()
+    mesh = builder.build(solid_share=0.6)
     if pose == "lie":
         onto_back = rotation(0, -np.pi / 2, 0) @ rotation(rng.uniform(-1.2, 1.2))
         for columns in (slice(0, 3), slice(3, 6)):
@@ -102,4 +102,4 @@ def animal(rng: Generator) -> Mesh:
     )
     feet = np.array([(x, y, 0) for x in (-0.33, 0.33) for y in (-0.13, 0.13)])
     builder.tube(feet, feet + (0, 0, 0.5), 0.05, "fur", sides=3)
-    return builder.build()
+    return builder.build(solid_share=0.6)

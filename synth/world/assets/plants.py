@@ -57,7 +57,7 @@ def bush(rng: Generator) -> Mesh:
     builder = MeshBuilder()
     lobes = rng.normal((0, 0, 0.45), np.array([1, 1, 0.3]) * rng.uniform(0.05, 0.45), (3, 3))
     _crown(builder, rng, lobes, rng.uniform(0.45, 0.8, 3), 220, 0.17, "shrub")
-    return builder.build()
+    return builder.build(solid_share=0.6)
 
 
 def hedge(rng: Generator) -> Mesh:
@@ -68,7 +68,7 @@ def hedge(rng: Generator) -> Mesh:
     centres = outward / np.abs(outward).max(1, keepdims=True) * 0.46 + (0, 0, 0.48)
     centres[:, 0] = rng.uniform(-2, 2, len(centres))
     _leaves(builder, rng, centres, outward, 0.18, "shrub", rng.uniform(0.7, 1, len(centres)))
-    return builder.build()
+    return builder.build(solid_share=0.85)
 
 
 def conifer(rng: Generator) -> Mesh:
@@ -96,12 +96,12 @@ def bare_tree(rng: Generator) -> Mesh:
         starts = starts + (ends - starts) * rng.uniform(0.55, 1, (len(starts), 1))
         ends = starts + heading * length_m * rng.uniform(0.6, 1.2, (len(starts), 1))
         radius_m, length_m = radius_m * 0.56, length_m * 0.72
-        if level < 3:
-            builder.tube(starts, ends, radius_m, "bark" if level < 2 else "twig", 3, taper=0.6)
+        if level < 2:
+            builder.tube(starts, ends, radius_m, "bark", 3, taper=0.6)
             continue
         if level == 3:
             builder.start_detail(0.4)
-        width = unit(rng.normal(size=starts.shape)) * 0.028
+        width = unit(rng.normal(size=starts.shape)) * (0.06 if level == 2 else 0.028)
         twigs = rng.permutation(np.stack([starts - width, starts + width, ends], 1))
         builder.triangles(twigs, "twig", (0.6, 0, 0.8), two_sided=True)
     return builder.build()

@@ -107,12 +107,12 @@ def _road_vehicle(shape: Shape, rng: Generator, wheel_m: float, rear_glass: bool
 
 
 def car(rng: Generator) -> Mesh:
-    return _road_vehicle(_CARS[rng.integers(len(_CARS))], rng, 0.33, True).build()
+    return _road_vehicle(_CARS[rng.integers(len(_CARS))], rng, 0.33, True).build(solid_share=0.86)
 
 
 def van(rng: Generator) -> Mesh:
     shape = Shape(rng.uniform(5.4, 6.6), 2.05, rng.uniform(2.2, 2.7), 1.3, 0.12, 0.23, 0.955, 0.98)
-    return _road_vehicle(shape, rng, 0.37, rng.random() < 0.25).build()
+    return _road_vehicle(shape, rng, 0.37, rng.random() < 0.25).build(solid_share=0.86)
 
 
 def bus(rng: Generator) -> Mesh:
@@ -121,7 +121,7 @@ def bus(rng: Generator) -> Mesh:
     builder = _road_vehicle(shape, rng, 0.5, True)
     builder.box((rng.uniform(-0.2, 0.2) * length, 0, 3.2), (2.4, 1.7, 0.35), "machinery", heat=0.4)
     builder.box([(x * length, 0, 3.15) for x in (-0.33, 0.3)], (0.7, 0.7, 0.2), "plastic")
-    return builder.build()
+    return builder.build(solid_share=0.86)
 
 
 def truck(rng: Generator) -> Mesh:
@@ -141,7 +141,7 @@ def truck(rng: Generator) -> Mesh:
         builder.box(sides, (load_m, 0.08, 0.7), "cargo_box")
         builder.blob((middle_x, 0, 1.1), (load_m * 0.4, width * 0.42, 0.7), "gravel")
     _wheels(builder, [0, -load_m * 0.85, -load_m * 0.85 + 1.1 * (load_m > 6)], width, 0.48)
-    mesh = builder.build()
+    mesh = builder.build(solid_share=0.86)
     mesh.corners[..., 0] += load_m / 2
     return mesh
 
@@ -160,7 +160,7 @@ def bicycle(rng: Generator) -> Mesh:
     builder.box(seat, (0.27, 0.17, 0.07), "plastic")
     if rng.random() < 0.5:
         builder.box((0.57, 0, 0.85), (0.26, 0.34, 0.2), "painted_metal")
-    return builder.build()
+    return builder.build(solid_share=0.5)
 
 
 def scooter(rng: Generator) -> Mesh:
@@ -176,4 +176,4 @@ def scooter(rng: Generator) -> Mesh:
     builder.tube((0.42, -0.34, 1.05), (0.38, 0.34, 1.05), 0.045, "plastic", sides=4)
     if rng.random() < 0.5:
         builder.box((-0.85, 0, 0.95), (0.38, 0.4, 0.3), "plastic")
-    return builder.build()
+    return builder.build(solid_share=0.5)
