@@ -20,6 +20,11 @@ _SIDE = GRID + 2 * MARGIN
 _Y, _X = (np.mgrid[:_SIDE, :_SIDE].astype(np.float32) - (_SIDE - 1) / 2) / (GRID / 2)
 _OUTSIDE = (np.maximum(abs(_X), abs(_Y)) > 1).ravel()
 _COLOUR_SAMPLES = 48
+# Lengths, squareness, and how loose the box may be. Lengths and paddings are in half-widths.
+_BODIES = {
+    "vehicle": ((1.4, 1.8, 2.3, 3.6), 5.0, (0.03, 0.2, 0.4, 0.65)),
+    "person": ((1.3, 2.0, 3.0), 2.3, (0.1, 0.5, 1.0, 1.6, 2.4)),
+}
 
 
 def kind_of(class_name: str) -> Kind | None:
@@ -70,16 +75,13 @@ def _resample(rgb: np.ndarray, box: np.ndarray, cell: np.ndarray) -> np.ndarray:
 @cache
 def _shapes(kind: Kind) -> tuple[np.ndarray, np.ndarray]:
     """Rounded bodies at every heading: distance inside the outline, and each one's box aspect."""
-    lengths, power, fills = {
-        "vehicle": ((1.4, 1.8, 2.3, 3.6), 5.0, (0.97, 0.87, 0.77)),
-        "person": ((1.2, 2.0, 3.0), 2.3, (0.95, 0.8, 0.65)),
-    }[kind]
+    lengths, power, paddings = _BODIES[kind]
     insides, aspects = [], []
-    for angle, length, fill in product(np.linspace(0, np.pi, 24, False), lengths, fills):
+    for angle, length, padding in product(np.linspace(0, np.pi, 20, False), lengths, paddings):
         cos, sin, dual = np.cos(angle), np.sin(angle), power / (power - 1)
-        half_width = np.linalg.norm([length * cos, sin], dual)
-        half_height = np.linalg.norm([length * sin, cos], dual)
-        x, y = _X * half_width / fill, _Y * half_height / fill
+        half_width = np.linalg.norm([length * cos, sin], dual) + padding
+        half_height = np.linalg.norm([length * sin, cos], dual) + padding
+        x, y = _X * half_width, _Y * half_height
         along, across = (x * cos + y * sin) / length, y * cos - x * sin
         insides.append(1 - (abs(along) ** power + abs(across) ** power) ** (1 / power))
         aspects.append(half_width / half_height)
@@ -94,22 +96,22 @@ def _templates(kind: Kind) -> np.ndarray:
 def _odds(patch: np.ndarray, kind: Kind, aspect: float) -> np.ndarray:
     """Log odds that each cell is the object: the best-fitting shapes, corrected by colour."""
     insides, log_aspects = _shapes(kind)
-    misfit = ((log_aspects - np.log(aspect)) / 0.2) ** 2
+    misfit = ((log_aspects - np.log(aspect)) / 0.15) ** 2
     prior = np.exp(misfit.min() - misfit)
     colours = patch.reshape(-1, 3)
-    evidence = _colour_odds(colours, prior @ _templates(kind) / prior.sum())
-    scores = 0.06 * (_templates(kind) @ evidence) - misfit / 2
+    evidence = _colour_odds(colours, (prior / prior.sum()).astype(np.float32) @ _templates(kind))
+    scores = 0.12 * (_templates(kind) @ evidence) - misfit / 2
     weights = np.exp(scores - scores.max())
     inside = (weights / weights.sum()).astype(np.float32) @ insides
-    odds = {"vehicle": 14, "person": 4}[kind] * inside + evidence
+    odds = {"vehicle": 8, "person": 1.5}[kind] * inside + evidence
     odds[_OUTSIDE] = np.minimum(odds[_OUTSIDE], -2)
-    return cv2.GaussianBlur(odds.reshape(_SIDE, _SIDE), (0, 0), 0.7)
+    return cv2.GaussianBlur(odds.reshape(_SIDE, _SIDE), (0, 0), 0.5)
 
 
 def _colour_odds(colours: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Compare each colour's density in the likely body with that in the likely background."""
     colours = colours - colours.mean(0)
-    colours /= 4 + 0.3 * colours.std()
+    colours /= 4 + 0.18 * colours.std()
     squares = (colours**2).sum(1)
 
     def density(weights: np.ndarray) -> np.ndarray:
@@ -120,4 +122,4 @@ def _colour_odds(colours: np.ndarray, expected: np.ndarray) -> np.ndarray:
         closeness = 2 * colours[picks] @ colours.T - squares[picks, None] - squares
         return np.exp(np.maximum(closeness / 2, -20)).mean(0) + 0.003
 
-    return np.log(density(expected**3) / density((1 - expected) ** 3)).clip(-3, 3)
+    return np.log(density(expected**2) / density((1 - expected) ** 3)).clip(-3, 3)
