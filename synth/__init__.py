@@ -30,6 +30,8 @@ _HOMES = {
     "load_detector": "synth.detect.detector",
     "export_onnx": "synth.detect.onnx_export",
     "run_study": "synth.study.run",
+    "airsim_settings": "synth.jobs.airsim_setup",
+    "check_airsim": "synth.jobs.airsim_setup",
 }
 __all__ = sorted(_HOMES)
 
@@ -38,3 +40,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'synth' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -2,7 +2,6 @@
 
 import io
 import os
-import pkgutil
 import signal
 import sys
 from functools import partial
@@ -11,9 +10,14 @@ from typing import Annotated, Any
 
 import typer
 
-import synth.cli
 from synth.core.errors import SynthError
 from synth.jobs.kernel_cache import ensure_cache_folder
+
+# Modules of synth.cli, in the order that --help lists their commands.
+_COMMANDS = (
+    *("render", "envs", "check", "preview", "export", "distort", "restore"),
+    *("train", "evaluate", "predict", "study", "cyclegan", "airsim"),
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -40,11 +44,8 @@ def describe(
     """Make labelled, paired RGB and thermal drone imagery, and train detectors on it."""
 
 
-for _found in pkgutil.iter_modules(synth.cli.__path__):
-    if _found.name not in ("main", "options"):
-        _module = import_module(f"synth.cli.{_found.name}")
-        if hasattr(_module, "register"):
-            _module.register(app)
+for _module in _COMMANDS:
+    import_module(f"synth.cli.{_module}").register(app)
 
 
 def _interrupt(command_pid: int, *_: Any) -> None:

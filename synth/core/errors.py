@@ -14,7 +14,9 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        from synth.core.extras import install_command
+
         raise SynthError(
             f"This needs the '{extra}' extra ({error.name} is not installed). "
-            f'In your copy of rgbt-synth, run: pip install ".[{extra}]"'
+            f"Run: {install_command(extra)}"
         ) from error

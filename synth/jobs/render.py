@@ -1,5 +1,6 @@
 """Rendering an environment, to a folder or to a stream of frames."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -14,6 +15,8 @@ from synth.core.layers import Overrides, override_pairs
 from synth.jobs.frame_job import FrameJob, as_made, run_frame_job
 from synth.jobs.kernel_cache import compile_in_turn
 from synth.jobs.runner import RunOptions, Summary
+from synth.world import user_models
+from synth.world.mesh import Mesh
 
 DEFAULT_OUT = Path("out")
 Size = str | tuple[int, int]
@@ -76,13 +79,18 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
         from synth.jobs.airsim import airsim_job
 
         return airsim_job(config, seed)
+    meshes = _read_models(config)
     job = FrameJob(
         "render",
         config.frames,
-        partial(embedded_frame, config, seed),
+        partial(_frame_with_meshes, meshes, config, seed),
         config.classes,
         config.model_dump(mode="json", exclude={"airsim"}),
         seed,
+        fingerprints={
+            f"models.{row}": _fingerprint(meshes[model.model_dump_json()])
+            for row, model in enumerate(config.models)
+        },
         image_format="png" if config.output.image_format == "png" else "jpeg",
         group_size=scene_length(config),
         slow_start=config.frames > scene_length(config),
@@ -95,6 +103,22 @@ def embedded_frame(config: RenderConfig, seed: int, index: int) -> Frame:
     from synth.jobs.frames import render_frame  # a driver that only writes never loads Numba
 
     return render_frame(config, seed, index)
+
+
+def _read_models(config: RenderConfig) -> dict[str, Mesh]:
+    """Read once, here: a bad file is found at the start, and Ray's workers need no shared disk."""
+    return {model.model_dump_json(): user_models.read_user_model(model) for model in config.models}
+
+
+def _fingerprint(mesh: Mesh) -> str:
+    return f"{zlib.crc32(mesh.corners.tobytes() + ascii(mesh.parts).encode()):08x}"
+
+
+def _frame_with_meshes(
+    meshes: dict[str, Mesh], config: RenderConfig, seed: int, index: int
+) -> Frame:
+    user_models.LOADED.update(meshes)
+    return embedded_frame(config, seed, index)
 
 
 def _frames(opening: AbstractContextManager[FrameJob]) -> Iterator[Frame]:

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import synth
+from synth.jobs.frame_job import run_frame_job
+from synth.jobs.render import render_job
+from synth.jobs.runner import RunOptions
 
 SMALL = {"frames": 10, "size": "96x64", "overrides": ["output.image_format=png"], "seed": 3}
 SMALL_FLAGS = ["--frames", 10, "--size", "96x64", "--set", "output.image_format=png", "--seed", 3]
@@ -99,3 +102,17 @@ def test_the_example_renders_trains_and_scores(tmp_path):
     options = ["--frames", "20", "--epochs", "1", "--size", "96x64"]
     printed = subprocess.check_output([sys.executable, example, tmp_path, *options], text=True)
     assert "AP50: " in printed
+
+
+def test_workers_get_users_models_without_reading_them(tmp_path):
+    file = tmp_path / "wedge.obj"
+    file.write_text("v 0 0 0\nv 2 0 0\nv 0 0 2\nv 0 1 0\nf 1 2 4\nf 2 3 4\nf 3 1 4\n")
+    model = {"path": file, "label": "tent", "size_m": 4, "per_hectare": 60}
+    config = synth.load_config("city", {"models": [model], "size": "160x128", "frames": 2})
+    with render_job(config, 0) as job:
+        file.unlink()
+        summary = run_frame_job(job, tmp_path / "out", RunOptions(workers=1))
+    assert summary.counts["boxes/tent"] > 0
+    with pytest.raises(synth.SynthError, match=r"wedge\.obj"):
+        synth.render_dataset(config, tmp_path / "out", overwrite=True)
+    assert (tmp_path / "out/dataset.json").exists()
