@@ -73,8 +73,9 @@ class ProbeTrainer:
 class ModelTrainer:
     def __init__(self, choice: DetectorChoice, sources: Sources) -> None:
         from synth.detect.recipe import load_recipe
+        from synth.detect.train import train_detector  # names a missing extra before any long work
 
-        self.choice, self._sources = choice, sources
+        self.choice, self._sources, self._train = choice, sources, train_detector
         pick_devices(sources.device)
         self._weights = sources.path(choice.weights) if choice.weights else None
         if choice.weights == "scratch":
@@ -89,10 +90,8 @@ class ModelTrainer:
         weights = self._weights and content_digest(self._weights)
         self.identity: Any = [choice.model, choice.cameras, recipe.model_dump(), weights]
 
-    def train(self, parts: Sequence[FrameSet], seed: int, out: Path, **mode: bool) -> None:
-        from synth.detect.train import train_detector
-
-        train_detector(
+    def train(self, parts: Sequence[FrameSet], seed: int, out: Path, **mode: Any) -> None:
+        self._train(
             Mixture(parts),
             out,
             model=self.choice.model,

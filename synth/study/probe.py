@@ -98,7 +98,8 @@ def train_probe(
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, steps, pct_start=warm_up)
     for grey, maps in _batches(parts, steps, np.random.default_rng(seed)):
         optimiser.zero_grad()
-        _loss(*probe(grey.to(device)), maps.to(device)).backward()
+        logits, box = probe(grey.to(device))
+        _loss(logits, box, maps.to(device)).backward()
         nn.utils.clip_grad_norm_(probe.parameters(), 10)
         optimiser.step()
         schedule.step()

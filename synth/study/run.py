@@ -201,7 +201,7 @@ class _Run:
     def _score(self, trainer: Trainer, folder: Path, run_key: str, test: FrameSet) -> Any:
         refuse_empty([test])
         key = digest("score", run_key, test.selection.fingerprint, test.classes, test.cameras)
-        file, _ = self.workspace.begin(key, "runs", "scores")
+        file, _ = self.workspace.begin(key, ".synth", "scores")
         if not self.workspace.is_done(key):
             detect, reference = trainer.load(folder, test)
             results = [

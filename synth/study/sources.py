@@ -186,7 +186,9 @@ class Sources:
             found.update(matches)
         if not found:
             raise SynthError(f"{', '.join(only)} lists no frames.")
-        return [index for index, entry in enumerate(dataset.entries) if entry.stem in found]
+        chosen = [index for index, entry in enumerate(dataset.entries) if entry.stem in found]
+        # By name, so that training does not depend on how the download happens to be split.
+        return sorted(chosen, key=lambda index: dataset.entries[index].stem)
 
     def _renamed(self, classes: list[str], source: Source) -> list[str]:
         known = {class_key(name) for name in classes}

@@ -151,8 +151,8 @@ class Study(_Section):
             for count, _ in enumerate(self.walk(source)):
                 if count > MAX_SOURCES:
                     raise ValueError(f"'{name}' draws on more than {MAX_SOURCES} sources")
-        for name, test in self.tests.items():
-            if self.follow(test).mix:
+        for name, source in self.tests.items():
+            if self.follow(source).mix:
                 raise ValueError(f"tests.{name}: a test cannot be a mix. List each as a test")
         return self
 

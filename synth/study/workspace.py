@@ -110,7 +110,7 @@ class Workspace:
             if ledger["format_version"] > FORMAT_VERSION:
                 raise SynthError(f"A newer release wrote {self.root}. Upgrade, or change --out.")
             if not all(
-                re.fullmatch(r"(data|runs)/[a-z0-9-]+", work["path"]) and "done" in work
+                re.fullmatch(r"(data|runs|\.synth)/[a-z0-9-]+", work["path"]) and "done" in work
                 for work in ledger["work"].values()
             ):
                 raise ValueError("a path outside the study")

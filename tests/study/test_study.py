@@ -2,6 +2,8 @@ import json
 import re
 import shutil
 from html.parser import HTMLParser
+from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,8 +11,10 @@ import pytest
 import yaml
 
 from synth.core.boxes import Boxes
+from synth.core.environments import load_config
 from synth.core.errors import SynthError
 from synth.study.run import run_study
+from synth.study.spec import load_study
 
 pytest.importorskip("timm")
 
@@ -218,3 +222,42 @@ def test_the_command_prints_a_table_or_one_plain_error(study, tmp_path, run_synt
     printed = run_synth(*arguments).stdout
     assert re.search(r"AP50 on held out +person +mean\nreal +\d+\.\d", printed)
     assert "no condition 'rael'" in run_synth(*arguments, "--only", "rael", status=1).stderr
+
+
+def test_a_render_is_made_once_and_can_be_translated(study, trainings, tmp_path):
+    scenes = {"render": "campus", "frames": 2, "set": {"size": "320x256", "val_fraction": 0}}
+    conditions = {"a": scenes, "b": scenes | {"grey": True}, "c": {"translate": "a"}}
+    study({"conditions": conditions})
+    made = sorted(folder.name.split("-")[0] for folder in (tmp_path / "out/data").iterdir())
+    assert made == ["campus", "translated"]
+    thermal, grey, translated = (parts[0][0].ir for parts in trainings)
+    assert np.array_equal(grey.boxes.xyxy, translated.boxes.xyxy)
+    assert len({view.image.tobytes() for view in (thermal, grey, translated)}) == 3
+
+
+def test_a_translator_may_not_see_test_frames(study, trainings):
+    translator = {"rgb": {"render": "campus"}, "ir": REAL | {"split": "val"}}
+    with pytest.raises(SynthError, match="are also in the test"):
+        study({"conditions": {"c": {"translate": {"render": "campus"}, "translator": translator}}})
+
+
+def test_a_model_of_synth_train_replaces_the_probe(study, tmp_path):
+    if not find_spec("ultralytics"):
+        pytest.skip("needs the detect extra")
+    detector = {"model": "yolov8n", "steps": 1, "set": {"batch": 2, "crop": 64}}
+    scores = study({"detector": detector}, workers=1)["conditions"]["real"]["tests"]["held out"]
+    assert scores["by_class"]["person"]["objects"] == 3
+    (folder,) = (tmp_path / "out/runs").iterdir()
+    from synth.detect.detector import load_detector
+
+    assert load_detector(folder).modality == "ir"
+
+
+def test_the_example_study_is_valid_and_its_ablations_differ():
+    folder = Path(__file__).parents[2] / "examples/study"
+    example = load_study(folder / "public_data.yaml")
+    rendered = [source for source in example.conditions.values() if source.render]
+    configs = {load_config(source.render, source.set).model_dump_json() for source in rendered}
+    assert len(configs) == len(rendered) == 7
+    train, val = (set((folder / f"hit-uav-{s}.txt").read_text().split()) for s in ("train", "val"))
+    assert (len(train), len(val), train & val) == (270, 160, set())

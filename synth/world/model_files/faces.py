@@ -106,7 +106,8 @@ def palette(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         np.linalg.norm(area_vectors(faces["points"]), axis=1),
     )
     bins = np.unique((colours * 15).round().astype(int) @ [1, 16, 256], return_inverse=True)[1]
-    chosen, distances, uncovered = [], [], areas + 1e-12
+    chosen: list[np.ndarray] = []
+    distances, uncovered = [], areas + 1e-12
     while uncovered.any() and len(chosen) < MAX_COLOURS:
         commonest = bins == np.bincount(bins, uncovered).argmax()
         chosen.append(np.average(faces["colour"][commonest], 0, uncovered[commonest]))

@@ -76,7 +76,7 @@ class _Reader:
 
     def pieces(self) -> list[Piece]:
         placed, triangles = [], 0
-        nodes = {number: rest for number, *rest in self._walk()}
+        nodes = {number: (matrix, names) for number, matrix, names in self._walk()}
         for number, (matrix, names) in nodes.items():
             node = self.header["nodes"][number]
             mesh = self.header["meshes"][node["mesh"]] if "mesh" in node else {"primitives": ()}
