@@ -79,9 +79,17 @@ def average_taps(
     share = np.float32(1 / weights.sum())
     for y in range(len(out)):
         total[:] = 0
-        for tap in range(len(weights)):
-            weight = weights[tap]
-            source = padded[y + tap_rows[tap], tap_columns[tap] :]
+        # Four taps a pass, because storing the sum costs more than adding to it.
+        for tap in range(0, len(weights) - 3, 4):
+            a = padded[y + tap_rows[tap], tap_columns[tap] :]
+            b = padded[y + tap_rows[tap + 1], tap_columns[tap + 1] :]
+            c = padded[y + tap_rows[tap + 2], tap_columns[tap + 2] :]
+            d = padded[y + tap_rows[tap + 3], tap_columns[tap + 3] :]
+            of_a, of_b, of_c, of_d = weights[tap : tap + 4]
+            for i in range(width):
+                total[i] += of_a * a[i] + of_b * b[i] + of_c * c[i] + of_d * d[i]
+        for tap in range(len(weights) // 4 * 4, len(weights)):
+            source, weight = padded[y + tap_rows[tap], tap_columns[tap] :], weights[tap]
             for i in range(width):
                 total[i] += weight * source[i]
         target = out[y]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice, pairwise
 
 import cv2
 import numpy as np
@@ -51,12 +52,14 @@ def clip_polygon(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         depth = sign * (points[:, axis] - edge)
         if (depth >= 0).all():
             continue
-        following, following_depth = np.roll(points, -1, 0), np.roll(depth, -1)
+        successor = np.arange(1 - len(points), 1)
+        following, following_depth = points[successor], depth[successor]
         crosses = (depth >= 0) != (following_depth >= 0)
         share = depth / np.where(crosses, depth - following_depth, 1)
         crossing = points + share[:, None] * (following - points)
         crossing[:, axis] = edge
-        points = np.stack([points, crossing], 1)[np.stack([depth >= 0, crosses], 1)]
+        in_order = np.concatenate([points, crossing], 1).reshape(-1, 2)
+        points = in_order[np.array([depth >= 0, crosses]).ravel("F")]
     return points
 
 
@@ -69,23 +72,37 @@ def _area(points: np.ndarray) -> float:
 
 
 def _outline(picture: Picture, row: int, box: np.ndarray) -> np.ndarray | None:
-    """A convex outline of the object, where a label tells more than its box."""
-    if picture.polygons is not None and len(picture.polygons[row]):
-        points = np.concatenate(picture.polygons[row]).astype(np.float32)
-        return cv2.convexHull(points).reshape(-1, 2)
+    """Points around the object, where a label tells more than its box."""
+    if picture.polygons is not None and sum(map(len, picture.polygons[row])) > 2:
+        return np.concatenate(picture.polygons[row])
     mask, ids = picture.mask, picture.instance_id
-    if (
-        mask is not None
-        and ids is not None
-        and ids[row]
-        and size_px(mask) == size_px(picture.image)
-    ):
+    if mask is not None and ids is not None and ids[row] and mask.shape == picture.image.shape[:2]:
         x1, y1, x2, y2 = np.rint(box).astype(int).clip(0)
         if (patch := mask[y1:y2, x1:x2] == ids[row]).any():
             pixels = cv2.convexHull(cv2.findNonZero(patch.view(np.uint8))).reshape(-1, 1, 2)
-            points = (pixels + box_corners(np.array([[x1, y1, x1 + 1, y1 + 1]]))).reshape(-1, 2)
-            return cv2.convexHull(points.astype(np.float32)).reshape(-1, 2)
-    return None if picture.corners is None else np.asarray(picture.corners[row], float)
+            return (pixels + box_corners(np.array([[x1, y1, x1 + 1, y1 + 1]]))).reshape(-1, 2)
+    return None if picture.corners is None else np.asarray(picture.corners[row])
+
+
+def _move_all(
+    shapes: Sequence[np.ndarray], matrix: np.ndarray
+) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    """Move point sets of any lengths in one go. Also gives their bounds before and after."""
+    if not len(shapes):
+        return [], np.zeros((0, 4)), np.zeros((0, 4))
+    edges = [0, *accumulate(map(len, shapes))]
+    points = np.concatenate(shapes, dtype=float)
+    moved = move_points(points, matrix)
+    before, after = (
+        np.hstack([np.minimum.reduceat(each, edges[:-1]), np.maximum.reduceat(each, edges[:-1])])
+        for each in (points, moved)
+    )
+    return [moved[start:end] for start, end in pairwise(edges)], before, after
+
+
+def _crossing(bounds: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The rows that reach outside the frame."""
+    return np.flatnonzero(((bounds < 0) | (bounds > size * 2)).any(1))
 
 
 def move_boxes(
@@ -93,25 +110,35 @@ def move_boxes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The boxes after the move, cut to the frame, and the share of each that is inside it."""
     size = size_px(picture.image)
-    frame = np.tile(size, 2)
-    shapes = list(move_points(box_corners(boxes), matrix))
-    moved = _bounds(np.reshape(shapes, (-1, 4, 2)))
-    margins = np.zeros_like(boxes)
-    for row, box in enumerate(boxes):
-        # Turning a box makes it grow. An outline keeps it as tight, or as padded, as it was.
-        if (outline := _outline(picture, row, box)) is not None and _area(outline):
-            shapes[row] = move_points(outline, matrix)
-            margins[row] = box - _bounds(outline)
-            moved[row] = _bounds(shapes[row]) + margins[row]
-    inside = np.ones(len(boxes))
-    for row in np.flatnonzero(((moved < 0) | (moved > frame)).any(1)):
-        part = clip_polygon(shapes[row], size)
-        inside[row] = min(1, _area(part) / max(_area(shapes[row]), 1e-9))
+    # Turning a box makes it grow. An outline keeps it as tight, or as padded, as it was.
+    outlines = [
+        corners if (outline := _outline(picture, row, boxes[row])) is None else outline
+        for row, corners in enumerate(box_corners(boxes))
+    ]
+    outlines, before, after = _move_all(outlines, matrix)
+    margins = boxes - before
+    moved, inside = after + margins, np.ones(len(boxes))
+    for row in _crossing(moved, size):
+        hull = cv2.convexHull(outlines[row].astype(np.float32), returnPoints=False).ravel()
+        whole = outlines[row][hull]
+        part = clip_polygon(whole, size)
+        inside[row] = 1 if part is whole else min(1, _area(part) / max(_area(whole), 1e-9))
         if inside[row]:
-            moved[row] = (_bounds(part) + margins[row]).clip(0, frame)
+            moved[row] = (_bounds(part) + margins[row]).clip(0, size * 2)
         if (moved[row, 2:] - moved[row, :2]).min() < _MIN_SIDE_PX:
             inside[row] = 0
     return moved, inside
+
+
+def _move_polygons(
+    rows: Sequence[Sequence[np.ndarray]], matrix: np.ndarray, size: tuple[int, int]
+) -> list[list[np.ndarray]]:
+    rows = [[ring for ring in row if len(ring)] for row in rows]
+    rings, _, bounds = _move_all([ring for row in rows for ring in row], matrix)
+    for index in _crossing(bounds, size):
+        rings[index] = clip_polygon(rings[index], size)
+    moved = iter(rings)
+    return [[ring for ring in islice(moved, len(row)) if len(ring) > 2] for row in rows]
 
 
 def _trim_corners(corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -148,10 +175,10 @@ def move(picture: Picture, matrix: np.ndarray) -> Picture:
     corners, polygons, ids = picture.corners, picture.polygons, picture.instance_id
     if corners is not None:
         corners = move_points(np.asarray(corners, float).reshape(-1, 4, 2)[kept], matrix)
-        corners = np.reshape([_trim_corners(row, size) for row in corners], (-1, 4, 2))
+        for row in _crossing(_bounds(corners), size):
+            corners[row] = _trim_corners(corners[row], size)
     if polygons is not None:
-        cut = [[clip_polygon(move_points(r, matrix), size) for r in polygons[row]] for row in kept]
-        polygons = [[ring for ring in rings if len(ring) > 2] for rings in cut]
+        polygons = _move_polygons([polygons[row] for row in kept], matrix, size)
     if ids is not None:
         ids = np.asarray(ids)
         if moved.mask is not None and len(dropped := np.setdiff1d(ids, ids[kept])):

@@ -1,5 +1,6 @@
 """The EGD-YOLO paper's restoration: adaptive median, Richardson-Lucy, unsharp mask."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -22,7 +23,9 @@ from augment.pixels import (
 # What `restore` must see before it acts. Values are shares of the range from black to white.
 _MIN_IMPULSE_SHARE = 0.001
 _MIN_NOISE_SIGMA = 7 / 255
-_MAX_STRIPES = 0.17  # of the noise; with more, the grain is a thermal sensor's own
+_MIN_NOISE_SIGMA_AT_NIGHT = 12 / 255
+_NIGHT_BRIGHTNESS = 0.22
+_GRAIN_PER_STRIPE = 5
 _MIN_MOTION_EVIDENCE = 14
 _MIN_SHARPNESS_ALONG = 0.25  # of the picture's own contrast
 _MAX_SHARPNESS_ALONG = 1.3
@@ -150,10 +153,7 @@ def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[d
     # The blur's zeros are easier to find before a median has reshaped the spectrum.
     motion = blind.estimate_motion(blind.grey(picture))
     sigma = blind.noise_sigma(picture)
-    if noisy := always or (
-        sigma >= _MIN_NOISE_SIGMA
-        and blind.stripe_sigma(blind.grey(picture), sigma) <= _MAX_STRIPES * sigma
-    ):
+    if noisy := always or _is_noisy(picture, sigma):
         picture = _without_noise(picture, sigma)
         steps.append({"name": "adaptive_median", "noise_sigma_of_255": 255 * sigma})
 
@@ -169,6 +169,19 @@ def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[d
     if not steps:
         return image.copy(), steps
     return _stored(plain, picture, span).astype(image.dtype).reshape(image.shape), steps
+
+
+def _is_noisy(picture: np.ndarray, sigma: float) -> bool:
+    """Whether there is more noise than the camera's own grain.
+
+    A colour camera is grainy at night. A thermal one is at high gain, and then shows stripes too.
+    """
+    if sigma < _MIN_NOISE_SIGMA:
+        return False
+    luminance = blind.grey(picture)
+    night = picture.ndim == 3 and luminance.mean() < _NIGHT_BRIGHTNESS
+    floor = _MIN_NOISE_SIGMA_AT_NIGHT if night else _MIN_NOISE_SIGMA
+    return sigma >= math.hypot(floor, _GRAIN_PER_STRIPE * blind.stripe_sigma(luminance, sigma))
 
 
 def _is_smeared(luminance: np.ndarray, motion: blind.Motion) -> bool:

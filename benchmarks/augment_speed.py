@@ -79,6 +79,15 @@ def compare_distortions(image, seconds):
         total += times
     print_row("all seven", *total)
 
+    # With boxes our border is a mirror, so here Albumentations mirrors too.
+    transforms = Distort(f"jitter:{LEVELS['jitter']}"), peer("jitter", max(image.shape) / 320)
+    transforms[1].border_mode = cv2.BORDER_REFLECT
+    corners = np.random.default_rng(0).uniform(0, 0.95, (10, 2))
+    boxes = np.hstack([corners, corners + 0.05])
+    pipelines = [A.Compose([each], A.BboxParams("albumentations"), seed=0) for each in transforms]
+    calls = [partial(each, image=image, bboxes=boxes) for each in pipelines]
+    print_row("jitter, 10 boxes", *median_ms(calls, seconds))
+
 
 def compare_restoration(image, seconds):
     from skimage import filters, restoration

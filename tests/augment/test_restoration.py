@@ -63,6 +63,14 @@ def test_clean_pictures_come_back_unchanged(scene):
         assert steps == [] and np.array_equal(restored, clean) and restored is not clean
 
 
+def test_a_cameras_own_grain_is_left_alone():
+    night = augment.gaussian_noise(np.full((256, 320, 3), 25, np.uint8), 9, 0)
+    striped = np.random.default_rng(0).normal(80, 3, (256, 1)).repeat(320, 1).astype(np.uint8)
+    for grainy in (night, augment.gaussian_noise(striped, 12, 0)):
+        assert not augment.restore(grainy)[1]
+        assert augment.restore(augment.gaussian_noise(grainy, 18, 1))[1]
+
+
 @pytest.mark.parametrize("name", ["halmstad-ir", "hit-uav", "aerial-cars"])
 def test_real_frames_come_back_unchanged(name):
     files = sorted((REAL / name / "images" / "train").glob("*.jpg"))[::11]
