@@ -62,6 +62,11 @@ def fuse_late(args: argparse.Namespace) -> None:
     score(args, "ian", "ian", data)
 
 
+def mean(group: dict, figure: str) -> float:
+    """Over people and cars: the other classes are so rare that they mostly add noise."""
+    return sum(group["by_class"][name][figure] for name in ("person", "car")) / 2
+
+
 def print_tables(out: Path) -> None:
     reports = {path.stem: json.loads(path.read_text()) for path in sorted(out.glob("*.json"))}
     real = {name: reports.pop(name) for name in ("rendered", "real") if name in reports}
@@ -69,11 +74,11 @@ def print_tables(out: Path) -> None:
         selection = reports.pop("ian")["selection"]
         reports |= {f"ian: {way}": scores for way, scores in selection.pop("scores").items()}
         print(f"Selection: {selection}")
-    rows = [["mAP50 / mAP50-95", "day", "night", "all"]]
+    rows = [["AP50: person and car", "day", "night", "all", "AP50-95", "every class's AP50"]]
     for name, report in reports.items():
-        groups = [*(report["by_time"].get(time, {}) for time in ("day", "night")), report["all"]]
-        cells = (" / ".join(percent(row.get(key)) for key in ("ap50", "ap50_95")) for row in groups)
-        rows.append([name, *cells])
+        groups = report["by_time"]["day"], report["by_time"]["night"], report["all"]
+        figures = [*(mean(group, "ap50") for group in groups), mean(report["all"], "ap50_95")]
+        rows.append([name, *map(percent, [*figures, report["all"]["ap50"]])])
     print(table(rows))
     if real:
         classes = list(next(iter(real.values()))["by_class"])

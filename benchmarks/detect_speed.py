@@ -83,7 +83,7 @@ def time_ours(root: Path, model: str, modality: str, args: argparse.Namespace) -
     epoch = json.loads((out / "history.json").read_text())[-1]
     detector, dataset = load_detector(out, args.device), open_dataset(root / "data")
     recipe = load_recipe(None, WHOLE_MOSAICS)
-    batches = Batches(dataset.subset(range(8)), detector.spec, recipe, 0)
+    batches = Batches(dataset.subset(range(args.batch)), detector.spec, recipe, 0)
     return [
         recipe.batch * rate(partial(batches.__getitem__, 0)),
         args.steps * args.batch / epoch["steps_s"],

@@ -120,7 +120,7 @@ class Batches:
             return self.samples[index]
 
         def compose(first: int) -> Sample:
-            others = rng.integers(count, size=3) if early and rng.random() < settings.mosaic else []
+            others = rng.integers(count, size=3 * (early and rng.random() < settings.mosaic))
             samples = [sample(index) for index in (first, *others)]
             return augmentation.compose(samples, self.window_px, settings, rng)
 

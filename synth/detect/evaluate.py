@@ -133,7 +133,7 @@ def _score_late_fusion(
     """The chosen fusion's results, and each way of using the two members side by side."""
     weights: list[np.ndarray] = []
     members = run_members(detector, dataset, lambda frame: weights.append(detector.weights(frame)))
-    f1, chosen = member_f1(members, detector.classes), np.argmax(weights, 1)
+    f1, chosen = member_f1(members), np.argmax(weights, 1)
     decided = f1[:, 0] != f1[:, 1]
     better = np.where(decided, f1.argmax(1), chosen)
     pairs = list(zip(members["rgb"], members["ir"], strict=True))

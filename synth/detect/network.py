@@ -16,6 +16,8 @@ from synth.detect.spec import CHANNELS, Spec
 class Head(yolo.Detect):
     legacy = True  # YOLOv8's class branch, not YOLO11's
     xyxy = True
+    cv2: Any
+    cv3: Any
 
     def __init__(self, classes: int, widths: tuple[int, ...], deformable: bool) -> None:
         super().__init__(classes, ch=widths)
@@ -59,7 +61,7 @@ class Network(yolo.BaseModel):
             if isinstance(module, nn.BatchNorm2d):
                 module.eps = 1e-3  # as in stock weights
 
-    def predict(self, x: Tensor) -> Any:
+    def _predict_once(self, x: Tensor, profile: bool = False, embed: Any = None) -> Any:
         output = self.model(x)
         return output if self.training else output[0]
 
@@ -80,6 +82,8 @@ class Network(yolo.BaseModel):
 
 class Loss(yolo.v8DetectionLoss):
     """YOLOv8's loss in float32, with no background loss inside ignore regions."""
+
+    bce: Any
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)

@@ -24,8 +24,8 @@ class _Section(BaseModel):
 class Augmentation(_Section):
     # Geometry moves every channel and the boxes together.
     flip: Share = 0.5
-    rotation_deg: float = Field(0, ge=0, le=180)
-    shear_deg: float = Field(0, ge=0, le=45)
+    rotation_deg: float = Field(default=0, ge=0, le=180)
+    shear_deg: float = Field(default=0, ge=0, le=45)
     scale: tuple[Zoom, Zoom] = (0.6, 1.5)
     mosaic: Share = 0.5
     mixup: Share = 0

@@ -10,7 +10,7 @@ from synth.core.boxes import Boxes
 from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import Dataset
 from synth.detect.detector import Detector, LateFusion
-from synth.detect.metrics import FrameResult, frame_f1, relabel, score_detections
+from synth.detect.metrics import FrameResult, best_confidence, frame_f1, relabel
 from synth.jobs.local_pool import usable_cores
 
 MAX_READERS = 6
@@ -46,11 +46,11 @@ def run_detector(
     return [labelled(frame, detector(frame), detector, dataset.classes) for frame in frames]
 
 
-def member_f1(results: dict[Modality, list[FrameResult]], classes: Sequence[str]) -> np.ndarray:
+def member_f1(results: dict[Modality, list[FrameResult]]) -> np.ndarray:
     """(frames, 2): each member's F1 on each frame, at that member's best confidence."""
     columns = []
     for name in MODALITIES:
-        confidence = score_detections(results[name], classes)["confidence"]
+        confidence = best_confidence(results[name])
         columns.append([frame_f1(result, confidence) for result in results[name]])
     return np.array(columns).T
 

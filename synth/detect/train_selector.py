@@ -19,7 +19,7 @@ def train_selector(detector: LateFusion, frames: Dataset) -> dict[str, int]:
     """Fit `detector.selector` in place, and return how often each member was the better one."""
     thumbnails: list[Tensor] = []
     results = run_members(detector, frames, lambda frame: thumbnails.append(thumbnail(frame)))
-    lead = np.diff(member_f1(results, detector.classes))[:, 0]
+    lead = np.diff(member_f1(results))[:, 0]
     fit_selector(detector.selector, torch.stack(thumbnails), torch.from_numpy(lead).float())
     wins = {"rgb_better": lead < 0, "ir_better": lead > 0, "tied": lead == 0}
     return {name: int(frames.sum()) for name, frames in wins.items()}

@@ -84,6 +84,11 @@ def fit(run: Run) -> None:
 
 
 class Trainer(yolo.engine.BaseTrainer):
+    model: Any
+    ema: Any
+    optimizer: Any
+    tloss: Any
+
     def __init__(self, run: Run) -> None:
         self.run, recipe, first = run, run.recipe, run.devices[0]
         ranks = len(run.devices)
@@ -243,9 +248,11 @@ class Trainer(yolo.engine.BaseTrainer):
         if not path.exists():
             return
         tensors, state = storage.read_tensors(path)
+        if "history" not in state:
+            raise SynthError(f"{path} is not a checkpoint. Start again with --overwrite.")
         groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in tensors.items():
-            group, _, name = key.partition("/")
+            group, name = key.split("/", 1)
             groups[group][name] = tensor
         storage.load_into(yolo.unwrap_model(self.model), groups.pop("model", {}), path)
         storage.load_into(self.ema.ema, groups.pop("ema", {}), path)
