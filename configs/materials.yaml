@@ -29,6 +29,7 @@ kerb: {colours: ["#b0aea8", "#989690"], inertia: [1700, 2400], offset_k: [-1, 2]
 marking: {colours: ["#d0d0ca", "#bcbcb4", "#a4a4a0", "#bda65a"], emissivity: [0.9, 0.96], inertia: [1200, 2000], offset_k: [-0.3, 0.8], texture: [0.8, 0.8, 0.3, 0.5], grain: 0.5, texture_k: [0.2, 0.6]}
 court: {colours: ["#4f7a5c", "#8c4f42", "#47688c", "#7c8a7c", "#9a9488"], inertia: [700, 1800], offset_k: [-1, 1], texture: [0.4, 0.4, 0.9, 0.6], grain: 0.12, texture_k: [0.2, 1.1]}
 running_track: {colours: ["#9c4a3a", "#8a4538", "#3f6396"], inertia: [500, 1200], texture: [0.4, 0.4, 0.5, 0.2], grain: 0.1, texture_k: [0.2, 0.8]}
+spot: {colours: ["#4a4640", "#6a665e", "#85817a"], inertia: [800, 2600], offset_k: [-2.5, 3.5], engine_k: [0, 5], grain: 1, texture_k: [0.5, 2.5]}
 manhole: {colours: ["#3a3632", "#55504a", "#6a6a68"], emissivity: [0.8, 0.95], inertia: [1500, 2600], offset_k: [-2, 3], engine_k: [0, 7], grain: 0.4, texture_k: [0.3, 1]}
 soil: &soil
   colours: ["#7a6248", "#66523e", "#8c785a", "#574838", "#94825f"]
@@ -86,29 +87,32 @@ metal_roof: {colours: ["#8f969a", "#4a6a8c", "#7c4038", "#b9bcbc"], emissivity: 
 solar_panel: {colours: ["#1c2740"], emissivity: [0.75, 0.88], gloss: 1, sheet_j_m2k: [6000, 10000], ventilation: [1.5, 2], joints_m: [[0.8, 1.1], [0.8, 1.7]]}
 painted_metal: {colours: ["#50555a", "#2f5a44", "#b8b8b4", "#2f4a78", "#8c3a30", "#26282a"], emissivity: [0.7, 0.95], gloss: [0.2, 0.8], sheet_j_m2k: [4000, 30000], ventilation: [1, 2.5], offset_k: [-1.5, 1.5], texture: [0.3, 0.3, 0, 0], texture_k: [0.2, 1]}
 bare_metal: {colours: ["#a4a8aa", "#8c9094"], emissivity: [0.2, 0.6], gloss: [0.3, 0.9], sheet_j_m2k: [4000, 20000], ventilation: [1.5, 3]}
+tarpaulin: {colours: ["#3c4a5a", "#5a5c4a", "#8c8e90", "#2a2a2c"], emissivity: [0.7, 0.95], sheet_j_m2k: [800, 4000], offset_k: [-2, 2], texture: [0.5, 0.3, 0, 0], grain: 0.6, texture_k: [0.5, 2.5]}
 plastic: {colours: ["#2a2c2e", "#d06a24", "#2c6a3c", "#c8c8c4", "#2c4c9a"], emissivity: [0.85, 0.95], gloss: [0.1, 0.5], sheet_j_m2k: [2000, 6000], offset_k: [-1, 1]}
 wood: {colours: ["#7a5c3e", "#8f7a5c", "#5c4a3a"], inertia: [300, 600], texture: [0.5, 0.3, 0.6, 0], grain: 0.3, texture_k: [0.2, 0.8]}
 stone: {colours: ["#a5a198", "#8a8780"], inertia: [1700, 2600], offset_k: [-0.5, 3], grain: 0.3, texture_k: [0.2, 0.6]}
 machinery: {colours: ["#a9aba8", "#74787a"], emissivity: [0.75, 0.95], sheet_j_m2k: [5000, 20000], engine_k: [2, 18], texture: [0.6, 0.6, 0, 0], grain: 0.5, texture_k: [0.5, 2]}
-lamp: {colours: ["#d8d6cc"], emissivity: [0.8, 0.95], sheet_j_m2k: [5000, 15000], engine_k: [2, 22], glow: [2, 6]}
+lamp: {colours: ["#d8d6cc"], emissivity: [0.8, 0.95], sheet_j_m2k: [5000, 15000], offset_k: [-1, 3], engine_k: [8, 35], glow: [2, 6]}
 
 # Vehicles
 car_body: &paint
   colours: ["#e4e4e2", "#d9dadb", "#b4b7ba", "#8c9094", "#55595e", "#1c1d20", "#26282c", "#8f1f20", "#22406e", "#e4e4e2", "#6b5a48", "#3c6a8c", "#c8a030"]
-  emissivity: [0.72, 0.93]
+  emissivity: [0.76, 0.95]
   gloss: [0.6, 1]
   sheet_j_m2k: [4000, 12000]
   ventilation: [1, 1.8]
   offset_k: [-1, 1.5]
   indoor_share: [0.02, 0.2]
   engine_k: [4, 20]
-  texture: [0.15, 0.15, 0, 0]
-  grain: 0.06
-  texture_k: [1, 6]
+  texture: [0.25, 0.2, 0, 0]
+  grain: 0.15
+  texture_k: [1, 7]
   flat_class: truck
 car_roof: {<<: *paint, colour_of: car_body, sheet_j_m2k: [3000, 6000], offset_k: [-2, 0.5], indoor_share: [0, 0.1], engine_k: 0}
+car_frame: {<<: *paint, colour_of: car_body, sheet_j_m2k: [6000, 30000], offset_k: [-1, 3], indoor_share: [0.05, 0.45], engine_k: 0}
 car_bonnet: {<<: *paint, colour_of: car_body, offset_k: [-1.5, 1], indoor_share: 0, engine_k: [8, 32]}
-car_glass: {colours: ["#1c242a", "#26323a", "#14181c"], emissivity: [0.76, 0.92], gloss: 1, sheet_j_m2k: [8000, 30000], ventilation: [1.3, 3.5], offset_k: [-1, 2.5], indoor_share: [0.1, 0.5], engine_k: [0, 6], texture: [0.2, 0.2, 0, 0], texture_k: [1, 4], flat_class: truck}
+car_glass: &glass {colours: ["#1c242a", "#26323a", "#14181c"], emissivity: [0.76, 0.92], gloss: 1, sheet_j_m2k: [8000, 30000], ventilation: [1.3, 3.5], offset_k: [-1, 2.5], indoor_share: [0.1, 0.5], engine_k: [0, 6], texture: [0.2, 0.2, 0, 0], texture_k: [1, 4], flat_class: truck}
+sunroof: {<<: *glass, ventilation: [1, 2], offset_k: [-2, 1], indoor_share: [0, 0.2], engine_k: 0}
 car_trim: {colours: ["#1e1f21", "#2c2d30"], emissivity: [0.9, 0.96], sheet_j_m2k: [8000, 50000], ventilation: [1, 2], offset_k: [0, 3], engine_k: [6, 28], flat_class: truck}
 cargo_box: {<<: *paint, colours: ["#dcdcd8", "#b8bab8", "#2f5a8c", "#8c3a2c", "#4a6a4a"], emissivity: [0.5, 0.93], indoor_share: 0, engine_k: 0, joints_m: [[0.4, 1.3], 0]}
 tyre: {colours: ["#1a1a1b"], emissivity: [0.92, 0.96], inertia: [500, 900], offset_k: [0.5, 3], engine_k: [6, 24], flat_class: truck}
@@ -134,8 +138,8 @@ trousers: {<<: *cloth, colours: ["#26303f", "#1c1c1e", "#4a5468", "#7a705c", "#5
 shoes: {<<: *cloth, colours: ["#1c1c1c", "#d8d8d4", "#5a4634"], body_share: [0.1, 0.45]}
 bag: {<<: *cloth, body_share: [0, 0.12]}
 fur: {<<: *cloth, colours: ["#d4cfc0", "#5a3c28", "#26221e"], body_share: [0.25, 0.6], flat_class: zebra}
-plumage: {colours: ["#2a2826", "#d8d8d4", "#6a5a48", "#8a8c90"], emissivity: [0.93, 0.97], sheet_j_m2k: 800, ventilation: [4, 7], body_share: [0.15, 0.45], flat_class: zebra}
-wing: {colour_of: plumage, emissivity: [0.85, 0.97], sheet_j_m2k: 400, ventilation: [5, 9], body_share: [0, 0.15], flat_class: zebra}
+plumage: {colours: ["#2a2826", "#d8d8d4", "#6a5a48", "#8a8c90"], emissivity: [0.93, 0.97], sheet_j_m2k: 800, ventilation: [4, 7], body_share: [0.25, 0.7], flat_class: zebra}
+wing: {colour_of: plumage, emissivity: [0.85, 0.97], sheet_j_m2k: 400, ventilation: [5, 9], body_share: [0.05, 0.35], flat_class: zebra}
 
 # Drones
 drone_shell: {colours: ["#e0e0de", "#2a2b2d", "#6c6f72"], emissivity: [0.83, 0.95], gloss: [0.1, 0.5], sheet_j_m2k: 2000, ventilation: [3, 6], engine_k: [2, 12], flat_class: truck}

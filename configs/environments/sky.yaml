@@ -6,9 +6,10 @@ frames_per_scene: 5
 classes: [bird, drone]
 camera:
   altitude_m: [1.5, 8]
-  pitch_deg: [-13, -2]
+  pitch_deg: [-15, -3]
   fov_deg: [20, 32]
 climate:
+  humidity: [0.25, 0.7]
   weather: {clear: 9, cloudy: 6, overcast: 3, fog: 1, rain: 0.5}
 world:
   layout: country
@@ -19,18 +20,21 @@ world:
   people: 0
   vehicles: 0
   trees: [0.15, 0.6]
-  clutter: [0.05, 0.3]
+  clutter: [0.02, 0.12]
 flyers:
   count: [1, 4]
 thermal:
   sensor:
     blur_px: [0.45, 0.9]
     glare: [0, 0.06]
-    linear_share: [0.4, 1]
-    local_contrast: [0, 1]
-    tail_rejection: [0.002, 0.03]
+    linear_share: [0.6, 1]
+    local_contrast: [0.55, 1]
+    tail_rejection: [0.005, 0.05]
+    netd_mk: [30, 90]
+    edge_noise: [0, 0.2]
+    centring: [0, 0.4]
     detail_gain: [1, 1.5]
     sharpen: [0, 0.4]
     black_level: [0, 10]
     white_level: [245, 255]
-labels: {padding_px: 4.5, min_box_px: 11, min_size_px: 1}
+labels: {padding_px: 4.7, padding_share: 0.06, min_box_px: 12, min_size_px: 1}

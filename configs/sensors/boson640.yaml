@@ -14,6 +14,7 @@ plateau: [0.01, 0.1]
 linear_share: [0.1, 0.3]
 tail_rejection: [0, 0.003]
 max_gain_per_k: [20, 60]
+centring: [0.2, 0.9]
 detail_gain: [1.1, 2]
 sharpen: [0, 0.4]
 black_level: 0

@@ -30,10 +30,10 @@ Density = Annotated[Span, within(0, 10)]
 
 
 class Camera(Section):
-    altitude_m: Annotated[Span, within(0.5, 1000)] = (40, 130)
+    altitude_m: Annotated[Span, within(0.5, 1000)] = (35, 130)
     pitch_deg: Annotated[Span, within(-60, 90)] = (30, 90)  # below the horizon
     roll_deg: Annotated[Span, within(-45, 45)] = (-2, 2)
-    fov_deg: Annotated[Span, within(1, 120)] | None = (22, 55)  # null: the thermal sensor's lens
+    fov_deg: Annotated[Span, within(1, 120)] | None = (18, 48)  # null: the thermal sensor's lens
     aim_at_target: Fraction = 0.9
 
 
@@ -60,7 +60,7 @@ class World(Section):
     people: Density = (0.6, 1.6)
     vehicles: Density = (0.5, 1.5)
     trees: Density = (0.5, 1.5)
-    clutter: Density = (0.6, 1.6)
+    clutter: Density = (0.5, 1.5)
 
 
 class Flyers(Section):
@@ -68,8 +68,8 @@ class Flyers(Section):
 
     mix: Weights[Literal["bird", "drone"]] = {"bird": 1, "drone": 1}
     count: Annotated[Span, within(0, 100)] = (0, 0)
-    bird_span_px: Annotated[Span, within(1, 1000)] = (2, 16)
-    drone_span_px: Annotated[Span, within(1, 1000)] = (4, 36)
+    bird_span_px: Annotated[Span, within(1, 1000)] = (2, 34)
+    drone_span_px: Annotated[Span, within(1, 1000)] = (5, 40)
     swarm_chance: Fraction = 0.1
     swarm_size: Annotated[Span, within(2, 100)] = (4, 14)
 
@@ -100,13 +100,13 @@ class UserModel(Section):
 
 
 class Labels(Section):
-    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.5  # on each side
-    padding_share: Annotated[float, Field(ge=0, le=2)] = 0  # of the box's size, on each side
+    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.7  # on each side
+    padding_share: Annotated[float, Field(ge=0, le=2)] = 0.05  # of the box's size, on each side
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this
     min_size_px: Annotated[float, Field(ge=0)] = 3  # a shorter silhouette is an ignore region
     min_visible: Fraction = 0.4
-    max_truncation: Fraction = 0.7
+    max_truncation: Fraction = 0.8
 
 
 class Visible(Section):
@@ -135,7 +135,7 @@ class RenderConfig(Section):
     backend: Literal["embedded", "airsim"] = "embedded"
     device: Literal["cpu", "cuda"] = "cpu"
     frames: Annotated[int, Field(ge=1, le=10_000_000)] = 100
-    frames_per_scene: Annotated[int, Field(ge=1, le=1000)] = 4
+    frames_per_scene: Annotated[int, Field(ge=1, le=1000)] = 10
     size: Size = (640, 512)
     samples: Annotated[int, Field(ge=1, le=4)] = 2  # a pixel, along each axis
     time: str | tuple[str, str] = "mixed"

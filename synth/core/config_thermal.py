@@ -71,14 +71,17 @@ class Sensor(Section):
     fixed_pattern: PositiveSpan = (0, 0)  # over the temporal noise
     stripes: PositiveSpan = (0, 0)  # row and column noise, over the temporal noise
     shading_k: PositiveSpan = (0, 0)
+    blemishes: PositiveSpan = (0, 0)  # specks that the last calibration missed, a frame
     denoise: UnitSpan = (0, 0)
     plateau: Annotated[Span, within(0.001, 1)] = (1, 1)  # most of the pixels that a bin may count
     linear_share: UnitSpan = (1, 1)
     tail_rejection: Annotated[Span, within(0, 0.2)] = (0, 0)
     max_gain_per_k: Annotated[Span, within(1, 1e4)] = (1e4, 1e4)  # grey levels a kelvin
+    centring: UnitSpan = (0, 0)  # how far the median is pulled toward middle grey
     detail_gain: Annotated[Span, within(0, 10)] = (1, 1)
     local_contrast: UnitSpan = (0, 0)  # share of the wide-area brightness that is removed
     sharpen: Annotated[Span, within(0, 10)] = (0, 0)
+    edge_noise: UnitSpan = (0, 0)  # noise that denoising leaves along edges
     black_level: Annotated[Span, within(0, 120)] = (0, 0)
     white_level: Annotated[Span, within(135, 255)] = (255, 255)
     gamma: Annotated[Span, within(0.2, 5)] = (1, 1)

@@ -11,7 +11,7 @@ from synth.world.surfaces import Surfaces
 
 SKIN_K, ROOM_K = 306.5, 294.0
 _RECENT_STEPS = 1  # the sun of these steps casts today's sharp shadows
-_PAST_SUNS = 5
+_PAST_SUNS = 4
 RESPONSE = np.dtype(
     [
         ("base_k", "f4"),  # with no sun and no view of the sky

@@ -84,7 +84,7 @@ def exposure_map(
     `past_suns` are directions that each delivered an equal share of the heat the ground holds.
     """
     size_m = scene.terrain.size_m
-    fixed = placed[~placed["passing"] & (placed["first_surface"] >= 0) & (placed["radius_m"] > 0.6)]
+    fixed = placed[~placed["passing"] & (placed["first_surface"] >= 0) & (placed["radius_m"] > 0.9)]
     for key in ("position_m", "centre_m"):
         fixed[key][:, 2] -= fixed["ground_m"]
 

@@ -47,10 +47,13 @@ def measure_temperature_k(
     temp_k = cv2.scaleAdd(white_noise(camera, temp_k.shape), netd_k * fixed, temp_k)
     for rng in (camera, moment):
         temp_k = cv2.scaleAdd(_stripes(rng, height, width), netd_k * stripes / math.sqrt(2), temp_k)
+    for _ in range(round(camera.uniform(*sensor.blemishes))):
+        x, y, (across, down) = camera.integers(width), camera.integers(height), camera.integers(1, 3, 2)
+        temp_k[y : y + down, x : x + across] += netd_k * camera.normal(2, 4)
     # The lens barrel's own heat: a bowl, a tilt and a few blobs.
-    y, x = np.mgrid[-1:1:7j, -1:1:9j]
+    v, u = np.mgrid[-1:1:7j, -1:1:9j]
     bowl, tilt_x, tilt_y = camera.normal(size=3)
-    shading = bowl * (x**2 + y**2 - 0.8) / 2 + (tilt_x * x + tilt_y * y) / 3
-    shading = (shading + camera.normal(0, 0.1, x.shape)).astype(np.float32)
+    shading = bowl * (u**2 + v**2 - 0.8) / 2 + (tilt_x * u + tilt_y * v) / 3
+    shading = (shading + camera.normal(0, 0.1, u.shape)).astype(np.float32)
     shading = cv2.resize(shading, (width, height), interpolation=cv2.INTER_CUBIC)
     return cv2.scaleAdd(shading, camera.uniform(*sensor.shading_k), temp_k)

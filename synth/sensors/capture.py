@@ -55,7 +55,7 @@ def capture(
     else:
         radiance = cv2.resize(buffers.radiance, config.ir_size, interpolation=cv2.INTER_AREA)
         temp_k = measure_temperature_k(radiance, sensor, camera, moment)
-        ir = display_image(temp_k, sensor, camera)
+        ir = display_image(temp_k, sensor, camera, moment)
 
     boxes = label_objects(buffers, config.labels, generator(seed, index, "labels"))
     (width, height), (ir_width, ir_height) = config.size, config.ir_size

@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from synth.core.config_thermal import Sensor
 from synth.render.filters import blur, mix
+from synth.sensors.noise import white_noise
 
 _BINS = 256
 _CURVE_STEPS = 4096
@@ -25,19 +26,23 @@ def _tone_curve(
     steps = np.minimum(np.convolve(shares, np.hanning(9) / 4, "same"), plateau)
     linear = camera.uniform(*sensor.linear_share)
     steps = (1 - linear) * steps / steps.sum() + linear / _BINS
-    # A cap on the slope keeps a bland scene grey, and its noise small.
-    steps = np.minimum(
-        steps, camera.uniform(*sensor.max_gain_per_k) / 255 * (high_k - low_k) / _BINS
-    )
+    # A cap on the slope keeps a bland scene's noise small; what it saves goes to the other bins.
+    most_per_k = np.exp(camera.uniform(*np.log(sensor.max_gain_per_k))) / 255
+    most = most_per_k * (high_k - low_k) / _BINS
+    steps = np.minimum(steps + max(1 - np.minimum(steps, most).sum(), 0) / _BINS, most)
     levels = np.append(0, steps.cumsum())
-    spare = 1 - levels[-1]
-    below = np.clip(0.45 - np.interp(values[len(values) // 2], edges_k, levels), 0, max(spare, 0))
-    # What was rejected as a tail still has the rest of the range to go into.
-    beyond_k = 0.3 * (high_k - low_k) + 1 + 8 * spare
-    return np.r_[low_k - beyond_k, edges_k, high_k + beyond_k], np.r_[0, levels + below, 1]
+    spare = max(1 - levels[-1], 0)
+    median = np.interp(values[len(values) // 2], edges_k, levels)
+    below = np.clip(0.47 - median, 0, spare)
+    # The rejected tails run on at that slope, into whatever range is left.
+    darkest_k, whitest_k = low_k - below / most_per_k, high_k + (spare - below) / most_per_k
+    median = np.clip(median + below, 0.02, 0.98)
+    centred = median + (0.47 - median) * camera.uniform(*sensor.centring)
+    levels = np.interp(np.r_[0, levels + below, 1], (0, median, 1), (0, centred, 1))
+    return np.r_[darkest_k - 0.01, edges_k, whitest_k + 0.01], levels
 
 
-def display_image(temp_k: np.ndarray, sensor: Sensor, camera: Generator) -> np.ndarray:
+def display_image(temp_k: np.ndarray, sensor: Sensor, camera: Generator, moment: Generator) -> np.ndarray:
     """White-hot uint8."""
     if denoise := camera.uniform(*sensor.denoise):
         temp_k = mix(temp_k, cv2.medianBlur(temp_k, 3), denoise * 0.8)
@@ -55,7 +60,10 @@ def display_image(temp_k: np.ndarray, sensor: Sensor, camera: Generator) -> np.n
     curve = black + (white - black) * curve ** camera.uniform(*sensor.gamma)
     position = (temp_k - float(knots_k[0])) * float((_CURVE_STEPS - 1) / (knots_k[-1] - knots_k[0]))
     grey = curve.round().astype(np.uint8).take(position.astype(np.intp), mode="clip")
-    grey = mix(grey, blur(grey, 0.9), -camera.uniform(*sensor.sharpen))
+    soft = blur(grey, 0.9)
+    edges = np.minimum(blur(cv2.absdiff(grey, soft), 0.9), 5) * white_noise(moment, grey.shape)
+    grey = mix(grey, soft, -camera.uniform(*sensor.sharpen))
+    grey = cv2.addWeighted(grey, 1, edges, 3 * camera.uniform(*sensor.edge_noise), 0, dtype=cv2.CV_8U)
     if (quality := round(camera.uniform(*sensor.codec_quality))) < 100:
         encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         grey = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))

@@ -10,7 +10,7 @@ from synth.sensors.noise import white_noise
 from synth.world.climate import Conditions
 
 _MIDDLE_GREY = 0.17
-_MOST_GAIN = 45.0  # beyond this the picture just gets darker
+_MOST_GAIN = 60.0  # beyond this the picture just gets darker
 _HEADROOM = 1.35  # in the square-root domain: highlights roll off up to here
 
 

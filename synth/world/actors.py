@@ -93,7 +93,7 @@ def add_vehicle(
         scale,
         speed_m_s=speed_m_s or 0.0,
         engine=engine,
-        heated=max(warmth * rng.random(), rng.uniform(0, 0.2)),
+        heated=max(warmth * rng.random(), rng.random() ** (4 if site.conditions.night else 1.5)),
         lit=lit,
         passing=running or warmth > 0.7,
     )

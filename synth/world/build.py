@@ -5,10 +5,9 @@ from numpy.random import Generator
 
 from synth.core.config import RenderConfig
 from synth.core.seeding import generator
-from synth.world import layouts
 from synth.world.climate import draw_conditions
-from synth.world.dressing import add_ground_models
 from synth.world.flight import add_flyers
+from synth.world.layouts import lay_out
 from synth.world.mesh import Part
 from synth.world.scene import INSTANCE, MARK, Scene, Terrain
 from synth.world.schedule import split_of, wants_night
@@ -70,8 +69,7 @@ def build_scene(config: RenderConfig, seed: int, number: int) -> Scene:
     rng = generator(seed, number, "world")
     terrain = _terrain(config, rng)
     site = Site(config, conditions, split_of(config, number), rng)
-    {"streets": layouts.streets, "country": layouts.country}[config.world.layout](site)
-    add_ground_models(site)
+    lay_out(site)
 
     standing = np.array(site.instances, INSTANCE)
     extents = np.array([np.abs(mesh.bounds).max(0) for mesh in site.meshes]).reshape(-1, 3)

@@ -10,8 +10,11 @@ _TREES = {
     "summer": {"bare_tree": 0.2, "broadleaf": 8, "conifer": 2},
     "autumn": {"bare_tree": 2, "broadleaf": 2, "conifer": 2, "autumn_tree": 4},
 }
-TOWN_CLUTTER = {"cabinet": 5, "bollard": 2, "sign": 1.5, "bench": 1.5, "shed": 1, "scooter": 1}
-WILD_CLUTTER = {"rock": 6, "log": 3, "animal": 0.4, "cabinet": 0.3}
+TOWN_CLUTTER = {
+    "heap": 5, "cabinet": 3, "bollard": 1.5, "sign": 1, "bench": 1, "shed": 1.3, "scooter": 1.5,
+    "garden_lamp": 1.5, "street_lamp": 1, "floodlight": 0.8,
+}  # fmt: skip
+WILD_CLUTTER = {"rock": 6, "log": 3, "animal": 0.4, "heap": 0.7}
 _LAMP_POOL_M = {"street_lamp": 11.0, "garden_lamp": 5.0, "floodlight": 20.0}
 
 
@@ -62,7 +65,7 @@ def add_lamp(site: Site, at: Point, kind: str, yaw: float) -> None:
     if not site.claim(at):
         return
     lit = site.chance(site.lamps_lit)
-    site.place(kind, at, yaw, engine=lit * site.rng.random(), lit=lit)
+    site.place(kind, at, yaw, engine=lit * site.rng.uniform(0.3, 1), lit=lit)
     if lit:
         pool_m = _LAMP_POOL_M[kind]
         centre = Plot(at, 0, 0, yaw).at(pool_m * 0.25, 0)
@@ -71,12 +74,15 @@ def add_lamp(site: Site, at: Point, kind: str, yaw: float) -> None:
 
 def add_clutter(site: Site, plot: Plot, count: float, kinds: dict[str, float]) -> None:
     rng = site.rng
-    for _ in range(site.count(count * site.clutter)):
+    for _ in range(site.count(2.5 * count * site.clutter)):
         kind, row = pick(rng, kinds), Plot(plot.anywhere(rng), 0, 0, plot.yaw)
-        shape, gap_m = site.shape(kind), rng.uniform(1.1, 2)
+        if kind in _LAMP_POOL_M:
+            add_lamp(site, row.centre, kind, site.heading())
+            continue
+        shape, gap_m = site.shape(kind), rng.uniform(1.1, 2) * (1 + 2 * (kind == "shed"))
         yaw = plot.yaw if site.chance(0.6) else None
         engine, scale = rng.random() * site.chance(0.6), rng.uniform(0.8, 1.25)
-        for place in range(rng.randint(1, 6) if kind == "bollard" else 1):
+        for place in range(rng.randint(1, 6) if kind == "bollard" or site.chance(0.12) else 1):
             if site.claim(at := row.at(place * gap_m, 0), 2 * (kind == "shed")):
                 site.place(shape, at, yaw, scale, engine=engine * (kind != "scooter"))
 
@@ -88,7 +94,7 @@ def add_wear(site: Site, plot: Plot, material: str) -> None:
         size_m = min(rng.uniform(1, 9), plot.length_m), min(rng.uniform(0.4, 3), plot.width_m)
         patch = Plot(plot.inset(1.5).anywhere(rng), *size_m, plot.yaw)
         site.paint(site.surface(material), patch.outline() if site.chance(0.7) else patch.blot(rng))
-    for _ in range(site.count(30 * plot.hectares * site.clutter)):
+    for _ in range(site.count(50 * plot.hectares * site.clutter)):
         cover = Plot(plot.anywhere(rng), rng.uniform(0.4, 1.1), rng.uniform(0.4, 0.8), plot.yaw)
         outline = cover.arc(rng.uniform(0.28, 0.5)) if site.chance(0.7) else cover.outline()
         site.paint(site.surface("manhole"), outline)
@@ -98,6 +104,15 @@ def add_wear(site: Site, plot: Plot, material: str) -> None:
         size_m = rng.uniform(0.6, 12), rng.uniform(0.5, 2.5)
         yaw = plot.yaw if site.chance(0.6) else site.heading()
         site.heat_marks.append((*plot.anywhere(rng), yaw, *size_m, rng.gauss(-0.2, 0.9)))
+
+
+def add_spots(site: Site, plot: Plot) -> None:
+    """Drips, leaks, litter and stones: smudges of about a person's size."""
+    rng, surfaces = site.rng, [site.surface("spot") for _ in range(16)]
+    for _ in range(site.count(110 * plot.hectares * site.clutter)):
+        (x_m, y_m), size_m = plot.anywhere(rng), rng.uniform(0.08, 0.4)
+        path = [(x_m + rng.gauss(0, size_m), y_m + rng.gauss(0, size_m)) for _ in range(3)]
+        site.stroke(rng.choice(surfaces), path, rng.uniform(0.1, 0.4))
 
 
 def add_bare_patches(site: Site, plot: Plot, per_hectare: float) -> None:
@@ -121,9 +136,8 @@ def add_building(site: Site, plot: Plot, kind: str) -> None:
     site.place(shape, plot.centre, plot.yaw, scale, heated=heated, engine=engine, lit=lit)
 
 
-def add_ground_models(site: Site) -> None:
+def add_ground_models(site: Site, tile: Plot) -> None:
     """Scatter the user's own models over whatever ground is free."""
-    tile = Plot((site.size_m / 2,) * 2, site.size_m, site.size_m)
     for model in site.user_models("ground"):
         for _ in range(round(model.per_hectare * tile.hectares)):
             size_m = site.rng.uniform(*model.size_m)

@@ -111,7 +111,7 @@ def _block(site: Site, block: Plot) -> None:
         actors.add_people(site, pavement, length_m / 32, STROLLING, along=True)
 
 
-def streets(site: Site) -> None:
+def _streets(site: Site) -> None:
     site.surface("asphalt")  # surface 0, which the blank map already holds
     (roads_x, blocks_x), (roads_y, blocks_y) = _cuts(site), _cuts(site)
     stretches = [
@@ -146,9 +146,8 @@ def _winding_lane(site: Site, tile: Plot) -> list[Plot]:
     return [Plot.between(start, end, width_m) for start, end in pairwise(path)]
 
 
-def country(site: Site) -> None:
+def _country(site: Site, tile: Plot) -> None:
     dressing.lawn(site)  # surface 0
-    tile = Plot((site.size_m / 2,) * 2, site.size_m, site.size_m)
     lanes = [_winding_lane(site, way) for way in (tile, tile.turned())[: site.rng.randint(1, 2)]]
     for stretch in (stretch for lane in lanes for stretch in lane):
         if site.chance(stretch.length_m / 60 * site.vehicles):
@@ -165,3 +164,13 @@ def country(site: Site) -> None:
         site.stroke(site.surface(material), path, lane[0].width_m)
         if material != "asphalt" and site.chance(0.6):
             site.stroke(verge, path, 0.7)
+
+
+def lay_out(site: Site) -> None:
+    tile = Plot((site.size_m / 2,) * 2, site.size_m, site.size_m)
+    if site.config.world.layout == "streets":
+        _streets(site)
+    else:
+        _country(site, tile)
+    dressing.add_spots(site, tile)
+    dressing.add_ground_models(site, tile)

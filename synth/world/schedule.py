@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from synth.core.config import RenderConfig
 
-# A run starts with this many scenes' worth of one-frame scenes, so that a small data set is still
-# varied and has both splits, by day and by night.
-_OPENING_BLOCKS = 5
+# (scenes, frames in each) at the start of a run, so that a small data set is still varied and has
+# both splits, by day and by night.
+_OPENING = ((20, 1), (10, 2), (12, 5))
 
 
 class Slot(NamedTuple):
@@ -18,11 +18,13 @@ class Slot(NamedTuple):
 def slot_of(config: RenderConfig, index: int) -> Slot:
     if config.clip.frames:
         return Slot(*divmod(index, config.clip.frames))
-    opening = _OPENING_BLOCKS * config.frames_per_scene
-    if index < opening:
-        return Slot(index, 0)
-    block, shot = divmod(index - opening, config.frames_per_scene)
-    return Slot(opening + block, shot)
+    before = 0
+    for scenes, most_frames in _OPENING:
+        frames = min(most_frames, config.frames_per_scene)
+        if index < scenes * frames:
+            return Slot(before + index // frames, index % frames)
+        before, index = before + scenes, index - scenes * frames
+    return Slot(before + index // config.frames_per_scene, index % config.frames_per_scene)
 
 
 def _taken(count: int, fraction: float, head_start: float) -> int:

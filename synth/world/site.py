@@ -73,7 +73,7 @@ class Site:
         cv2.fillPoly(self.ground, [self._texels(outline)], surface, shift=_SUBTEXEL_BITS)
 
     def stroke(self, surface: int, path: list[Point], width_m: float, closed: bool = False) -> None:
-        thickness = max(1, round(width_m * GROUND_TEXELS / self.size_m))
+        thickness = max(1, round(width_m * GROUND_TEXELS / self.size_m - 0.7))  # OpenCV draws wide
         lines = [self._texels(path)]
         cv2.polylines(self.ground, lines, closed, surface, thickness, shift=_SUBTEXEL_BITS)
 

@@ -32,7 +32,7 @@ def _green_rim(site: Site, plot: Plot) -> Plot:
 
 def parking_row(site: Site, row: Plot, fullness: float) -> None:
     rng, bay_m = site.rng, site.rng.uniform(2.5, 3)
-    lines = site.surface("marking") if site.chance(0.7) else None
+    lines = site.surface("marking") if site.chance(0.5) else None
     slant = rng.choice((0, 0, 0, 0.5))
     for u_m in row.steps(bay_m / math.cos(slant)):
         bay = Plot(row.at(u_m, 0), _BAY_M, bay_m, row.yaw + math.pi / 2 + slant)
@@ -50,7 +50,7 @@ def car_park(site: Site, plot: Plot) -> None:
     rng, lot = site.rng, _green_rim(site, plot)
     lot = lot.turned() if site.chance(0.3) else lot
     _pave(site, lot, "asphalt", "asphalt", "concrete", "paving")
-    fullness, v_m, number = rng.uniform(0.12, 0.8), _BAY_M / 2 - lot.width_m / 2, 0
+    fullness, v_m, number = 0.08 + 0.8 * rng.random() ** 2, _BAY_M / 2 - lot.width_m / 2, 0
     while v_m < (lot.width_m - _BAY_M) / 2:
         row = lot.part(0, v_m, lot.length_m - 4, _BAY_M)
         if site.chance(0.2):
@@ -170,6 +170,7 @@ def _fenced(site: Site, ground: Plot) -> None:
         dressing.add_border(site, strip.part(0, -0.3, strip.length_m, 0), "fence")
         at = strip.at(site.rng.uniform(-0.4, 0.4) * strip.length_m, 1)
         dressing.add_lamp(site, at, "floodlight", strip.yaw + math.pi / 2)
+    dressing.add_clutter(site, ground, 15 * ground.hectares, {"heap": 2, "floodlight": 3})
     for strip in ground.edges(2):
         dressing.add_clutter(site, strip, 1, TOWN_CLUTTER)
         actors.add_people(site, strip, 0.5, RESTING)
@@ -189,7 +190,7 @@ def _playing_area(site: Site, area: Plot, equipment: str) -> None:
         site.claim(at := end.at(u_m - 0.6, 0))
         site.place(equipment, at, end.yaw)
         if site.chance(0.55):
-            actors.add_people(site, end.part(u_m + 5.5, 0, 9, 10), 3.5, PLAYING)
+            actors.add_people(site, end.part(u_m + 5.5, 0, 9, 10), 3, PLAYING)
 
 
 def courts(site: Site, plot: Plot) -> None:

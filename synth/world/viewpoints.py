@@ -12,6 +12,11 @@ from synth.world.scene import Terrain, Viewpoint
 _LOWEST_TOP_RAY_DEG = 14  # nearer the horizon, a frame fills with objects too small to label
 
 
+def _scale(rng: Generator, span: tuple[float, float]) -> float:
+    """Each doubling within the range is equally likely."""
+    return span[0] * (span[1] / span[0]) ** rng.random()
+
+
 def _aim_point(config: RenderConfig, instances: np.ndarray, rng: Generator) -> np.ndarray:
     class_id = instances["class_id"]
     present, counts = np.unique(class_id[class_id >= 0], return_counts=True)
@@ -25,13 +30,13 @@ def draw_viewpoint(
     config: RenderConfig, terrain: Terrain, aim_m: np.ndarray, yaw_deg: float, rng: Generator
 ) -> Viewpoint:
     camera, (width_px, height_px) = config.camera, config.size
-    fov_deg = math.exp(rng.uniform(*np.log(config.fov_deg)))
+    fov_deg = _scale(rng, config.fov_deg)
     half_width = math.tan(math.radians(fov_deg) / 2)
     half_height_deg = math.degrees(math.atan(half_width * height_px / width_px))
     lowest_deg, highest_deg = camera.pitch_deg
     if highest_deg > half_height_deg + _LOWEST_TOP_RAY_DEG:
         lowest_deg = max(lowest_deg, half_height_deg + _LOWEST_TOP_RAY_DEG)
-    pitch_deg, altitude_m = rng.uniform(lowest_deg, highest_deg), rng.uniform(*camera.altitude_m)
+    pitch_deg, altitude_m = rng.uniform(lowest_deg, highest_deg), _scale(rng, camera.altitude_m)
     view = Viewpoint(
         (0, 0, 0), yaw_deg, pitch_deg, rng.uniform(*camera.roll_deg), fov_deg, altitude_m
     )

@@ -54,10 +54,11 @@ KINDS: dict[str, Kind] = {
 KINDS |= {
     make.__name__: Kind(make, variants, per_scene)
     for variants, per_scene, makers in (
+        (80, 20, [props.heap]),
         (40, 10, [props.cabinet, props.shed]),
-        (12, 3, [props.street_lamp, props.garden_lamp, props.sign, props.bollard, props.fence]),
+        (24, 5, [props.floodlight, props.street_lamp, props.garden_lamp, props.sign, props.bollard, props.fence]),
         (8, 3, [props.rock, props.log, props.tower, props.bench]),
-        (5, 1, [props.floodlight, props.basket, props.goal, props.bale]),
+        (5, 1, [props.basket, props.goal, props.bale]),
     )
     for make in makers
 }

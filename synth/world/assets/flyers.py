@@ -8,7 +8,7 @@ from synth.world.mesh import Mesh, MeshBuilder, grid_triangles
 
 def bird(rng: Generator, phase: float = 0.0) -> Mesh:
     """`phase` runs from 0 to 1 through a wing beat."""
-    builder, plump, chord = MeshBuilder(), rng.uniform(0.055, 0.09), rng.uniform(0.12, 0.22)
+    builder, plump, chord = MeshBuilder(), rng.uniform(0.06, 0.115), rng.uniform(0.14, 0.26)
     length = rng.uniform(0.17, 0.26)
     builder.blob((0, 0, 0), (length, plump, plump), "plumage")
     builder.blob((length, 0, 0.02), np.array([1.4, 1, 1]) * plump * 0.6, "plumage", sides=5)
@@ -22,7 +22,9 @@ def bird(rng: Generator, phase: float = 0.0) -> Mesh:
     trailing = leading - np.outer([chord, chord, 0.04], [1, 0, 0.2])
     wing = grid_triangles(np.stack([leading, trailing]))
     builder.triangles([wing, wing * (1, -1, 1)], "wing", two_sided=True)
-    builder.tube((0.05, 0, 0.02), [wrist, wrist * (1, -1, 1)], 0.025, "plumage", sides=4, taper=0.5)
+    arms = np.array([wrist, wrist * (1, -1, 1)])
+    builder.tube(arms, [tip, tip * (1, -1, 1)], 0.02, "wing", sides=3, taper=0.4)
+    builder.tube((0.05, 0, 0.02), arms, 0.04, "plumage", sides=4, taper=0.5)
     return builder.build()
 
 

@@ -16,11 +16,11 @@ def _pole(height_m: float, radius_m: float, material: str = "painted_metal") -> 
 
 def street_lamp(rng: Generator) -> Mesh:
     height_m, reach_m = rng.uniform(5.5, 9), rng.uniform(0.8, 2)
-    builder = _pole(height_m, 0.1, str(rng.choice(["painted_metal", "stone"])))
+    builder = _pole(height_m, rng.uniform(0.05, 0.11), str(rng.choice(["painted_metal", "stone"])))
     for side in (1, -1)[: rng.integers(1, 3)]:
         head = (side * reach_m, 0, height_m + 0.3)
         builder.tube((0, 0, height_m - 0.4), head, 0.05, "painted_metal", sides=3)
-        builder.blob(head, (rng.uniform(0.3, 0.5), 0.17, 0.1), "lamp", sides=5)
+        builder.blob(head, rng.uniform((0.25, 0.14, 0.08), (0.6, 0.3, 0.2)), "lamp", sides=5)
     if rng.random() < 0.25:
         builder.box((-0.2, 0, height_m + 0.6), (0.8, 1.2, 0.05), "solar_panel", pitch=0.5)
     return builder.build()
@@ -29,16 +29,19 @@ def street_lamp(rng: Generator) -> Mesh:
 def garden_lamp(rng: Generator) -> Mesh:
     height_m = rng.uniform(0.8, 4)
     builder = _pole(height_m, 0.06)
-    builder.blob((0, 0, height_m), np.array([1, 1, rng.uniform(0.5, 1.4)]) * 0.2, "lamp")
+    builder.blob((0, 0, height_m), np.array([1, 1, rng.uniform(0.5, 1.6)]) * rng.uniform(0.13, 0.3), "lamp")
     return builder.build()
 
 
 def floodlight(rng: Generator) -> Mesh:
-    height_m, lamps = rng.uniform(8, 14), int(rng.integers(2, 5))
-    builder = _pole(height_m, 0.14)
+    height_m, lamps = rng.uniform(6, 13), int(rng.integers(1, 5))
+    builder = _pole(height_m, rng.uniform(0.07, 0.14))
     builder.box((0, 0, height_m - 0.3), (0.1, lamps * 0.6, 0.1), "painted_metal")
     heads = [(0.2, 0.6 * (lamp - (lamps - 1) / 2), height_m) for lamp in range(lamps)]
-    builder.blob(heads, (0.25, 0.22, 0.22), "lamp", sides=4)
+    size = rng.uniform((0.3, 0.3, 0.2), (0.8, 0.5, 0.6))
+    builder.box(heads, size, "lamp", pitch=rng.uniform(0, 0.8))
+    if rng.random() < 0.4:
+        builder.box(np.array(heads) * (-1, 1, 1) - (0.3, 0, 0.5), size, "lamp")
     return builder.build()
 
 
@@ -70,9 +73,25 @@ def cabinet(rng: Generator) -> Mesh:
     return builder.build()
 
 
+def heap(rng: Generator) -> Mesh:
+    """Bags, planters, tools, covered machines: odds and ends of no fixed shape."""
+    builder, reach_m = MeshBuilder(), rng.uniform(0.15, 0.7)
+    for _ in range(rng.integers(1, 6)):
+        material = str(rng.choice([*_CASINGS, "tarpaulin", "tarpaulin", "shrub"]))
+        size = rng.uniform(0.3, 1.2, 3) * (reach_m + 0.15)
+        centre = np.append(rng.normal(0, (reach_m, reach_m / 2)), size[2] / 2)
+        if rng.random() < 0.45:
+            builder.blob(centre, size * 0.7, material, sides=5)
+        elif rng.random() < 0.7:
+            builder.box(centre, size, material, pitch=rng.choice([0, 0, 0.5]))
+        else:
+            builder.tube(centre * (1, 1, 0), centre + rng.normal((0, 0, 0.8), 0.4), 0.06, material)
+    return builder.build()
+
+
 def shed(rng: Generator) -> Mesh:
     """A kiosk, shelter or container: the size of a car, and as dark on top at night."""
-    builder, size = MeshBuilder(), rng.uniform((2, 1.5, 1.2), (6.5, 3, 2.8))
+    builder, size = MeshBuilder(), rng.uniform((1.2, 1, 0.6), (6, 2.8, 2.6))
     if rng.random() < 0.4:
         feet = np.array([(x, y, 0) for x in (-0.45, 0.45) for y in (-0.45, 0.45)]) * size
         builder.tube(feet, feet + (0, 0, size[2]), 0.06, "painted_metal", sides=3)

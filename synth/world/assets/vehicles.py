@@ -43,9 +43,11 @@ def _hull_points(shape: Shape, rng: Generator) -> np.ndarray:
     """(cross-sections, points round each, xyz) of a body with a rounded nose and tail."""
     length, width, height, belt, cowl, front, rear, boot = shape
     cabin = front + (rear - front) * np.array([0, 0.12, 0.46, 0.52, 0.86, 1])
-    along = np.array([0, 0, cowl * 0.1, cowl * 0.35, cowl * 0.88, cowl, *cabin, boot, 0.99, 1, 1])
-    round_nose, boxy = rng.uniform(0.5, 0.75), height > 1.9
-    half = np.array([0, round_nose, 0.86, 0.97, *[1] * 8, 0.97, 0.88, 0.72, 0]) * width / 2
+    along = np.array([0, 0, cowl * 0.1, cowl * 0.35, cowl * 0.88, cowl, *cabin, boot, 0.986, 1, 1])
+    boxy = height > 1.9
+    round_nose = rng.uniform(0.7, 0.85) if boxy else rng.uniform(0.35, 0.7)
+    nose = [0, round_nose, 0.45 + round_nose * 0.55, 0.8 + round_nose * 0.2, 0.99]
+    half = np.array([*nose, *[1] * 6, 0.99, 0.96, 0.5 + round_nose / 2, round_nose, 0]) * width / 2
     waist = np.array([0.55, 0.62, 0.78, 0.88, 0.98, *[1] * 8, 0.96, 0.62, 0.55]) * belt
     lift = np.array([*[0] * 6, 0.9, 0.98, 1, 1, 0.97, 0.9, 0, 0, 0, 0]) * (height - belt - 0.06)
     tuck = np.where(lift > 0, 0.9 if boxy else rng.uniform(0.72, 0.8), 0.88)
@@ -62,18 +64,21 @@ def _hull_points(shape: Shape, rng: Generator) -> np.ndarray:
 def _hull(builder: MeshBuilder, shape: Shape, rng: Generator, rear_glass: bool = True) -> None:
     points = _hull_points(shape, rng)
     half = np.full((len(points) - 1, _TOP + 1), "car_body", object)
-    half[:, _SILL] = half[0] = half[_COWL, _TOP_EDGE:] = "car_trim"
+    half[:, _SILL] = half[0] = "car_trim"
+    half[_WINDSCREEN : _REAR_WINDOW + 1, _WINDOW:_TOP_EDGE] = "car_frame"
     half[_NOSE:_COWL, _RAIL:] = "car_bonnet"
     half[_GRILLE, _SHOULDER:_TOP] = "headlamp"
     half[_GRILLE, _TOP] = "car_trim"
+    half[_COWL, _RAIL:] = rng.choice(["car_trim", "car_glass", "car_bonnet"])
     half[_HEADER:_REAR_WINDOW, _TOP_EDGE:] = "car_roof"
+    half[[_HEADER, _QUARTER][: rng.integers(3)], _TOP_EDGE:] = "car_frame"
     half[_WINDSCREEN, _TOP_EDGE:] = half[_WINDSCREEN:_PILLAR, _WINDOW] = "car_glass"
-    half[_REAR_WINDOW + 1, _TOP_EDGE:] = "car_roof"
+    half[_REAR_WINDOW + 1, _TOP_EDGE:] = "car_bonnet"
     half[-2, _SHOULDER:_TOP_EDGE] = "taillamp"
     if rear_glass:
         half[_REAR_WINDOW, _TOP_EDGE:] = half[_REAR_DOOR, _WINDOW] = "car_glass"
         if rng.random() < 0.35:
-            half[_FRONT_DOOR : rng.choice([_PILLAR, _PILLAR, _QUARTER]), _TOP] = "car_glass"
+            half[_FRONT_DOOR : rng.choice([_PILLAR, _PILLAR, _QUARTER]), _TOP] = "sunroof"
     materials = np.hstack([half, half[:, ::-1]]).repeat(2)
     normals = unit(cross(np.gradient(points, axis=1), np.gradient(points, axis=0)))
     # Engine heat leaks at the grille, the cowl and the bonnet's seams more than through its lining.
@@ -81,12 +86,13 @@ def _hull(builder: MeshBuilder, shape: Shape, rng: Generator, rear_glass: bool =
     lining = 1 - rng.uniform(0, 0.85) * (1 - (2 * points[..., 1] / shape.width) ** 2)
     lining[[0, 1, 2, _COWL, _WINDSCREEN]] = 1
     heat = np.clip(1.5 - from_nose, 0, 1) * lining * rng.uniform(0.5, 1.1, lining.shape)
+    heat[_NOSE : _COWL + 1] *= rng.choice([0.3, 1, 1])
     heat += 0.45 * (points[..., 2] < 0.3)
     triangles = grid_triangles(np.dstack([points, normals, heat]))
     builder.triangles(triangles[..., :3], list(materials), triangles[..., 3:6], triangles[..., 6])
     mirror_x = (0.5 - shape.cowl) * shape.length - 0.45
-    mirrors = [(mirror_x, side * (shape.width / 2 + 0.07), shape.belt + 0.05) for side in (-1, 1)]
-    builder.box(mirrors, (0.12, 0.2, 0.12), "car_body", heat=0)
+    mirrors = [(mirror_x, side * (shape.width / 2 + 0.04), shape.belt + 0.05) for side in (-1, 1)]
+    builder.box(mirrors, (0.1, 0.16, 0.1), "car_frame", heat=0)
 
 
 def _wheels(builder: MeshBuilder, axles_x: list[float], width: float, radius: float) -> None:
