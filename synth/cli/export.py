@@ -114,21 +114,20 @@ def _describe(report: dict[str, Any], out: Path, chose_camera: bool) -> list[str
         f"Splits: {counted(report['splits'])}",
         f"Boxes: {counted(report['boxes'])}",
     ]
-    left_out = report["ignore_regions_left_out"]
-    notes = {
-        "For the thermal images add --modality ir, and for both cameras --modality rgbt.": chose_camera
-        and all(len(source["modalities"]) == 2 for source in report["sources"]),
-        f"Dropped as asked: {counted(report['dropped'])}": report["dropped"],
-        f"Ignore regions kept: {report['ignore_regions'] - left_out:,}": report["ignore_regions"]
-        > left_out,
-        f"Ignore regions left out, since YOLO has none: {left_out:,}. --keep-ignored writes them "
-        "as a class.": left_out,
-        f"Upright boxes, for lack of an outline: {report['plain_boxes']:,}": report["plain_boxes"],
-        f"Mapped to 8 bits: {len(report['tone_windows']):,} frames, with the windows in "
-        "export.json.": report["tone_windows"],
-        "There is no val split. --split 80/20 makes one.": "val" not in report["splits"],
-    }
-    lines += [note for note, applies in notes.items() if applies]
+    if chose_camera and all(len(source["modalities"]) == 2 for source in report["sources"]):
+        lines.append("For the thermal images add --modality ir, and for both --modality rgbt.")
+    if report["dropped"]:
+        lines.append(f"Dropped as asked: {counted(report['dropped'])}")
+    if left_out := report["ignore_regions_left_out"]:
+        lines.append(f"Ignore regions left out: {left_out:,}. --keep-ignored makes them a class.")
+    if kept := report["ignore_regions"] - left_out:
+        lines.append(f"Ignore regions kept: {kept:,}")
+    if plain := report["plain_boxes"]:
+        lines.append(f"Written as upright rectangles, for lack of an outline: {plain:,}")
+    if mapped := len(report["tone_windows"]):
+        lines.append(f"Frames mapped to 8 bits: {mapped:,}. The windows are in export.json.")
+    if "val" not in report["splits"]:
+        lines.append("There is no val split. --split 80/20 makes one.")
     for title, problems in (("Skipped", report["skipped"]), ("Warnings", report["warnings"])):
         if problems:
             lines += [f"{title}: {len(problems):,}", *problem_lines(problems[:MAX_LISTED])]

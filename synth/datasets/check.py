@@ -7,6 +7,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,8 +19,10 @@ from synth.datasets.dataset import Dataset
 from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset
 from synth.datasets.statistics import Statistics
+from synth.datasets.yolo_labels import YoloLabels
 
 _BLOCK = 256  # frames in flight
+_ANY_SIZE_PX = (1000, 1000)  # YOLO rows are shares, so they can be checked without their image
 _NEAR_SERIALS = 8  # a HIT-UAV scene spans several flights; close serial numbers mean the same one
 
 
@@ -34,23 +37,35 @@ class _Seen(NamedTuple):
     blank: bool
 
 
+@contextmanager
+def _noting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except BadData as error:
+        problems.append(error.problem)
+
+
 def _inspect(dataset: Dataset, index: int) -> tuple[list[_Seen], dict[str, Any], list[Problem]]:
     problems: list[Problem] = []
     seen, meta = [], {}
     for modality, picture in dataset.entries[index].pictures.items():
-        try:
+        image, boxes = None, Boxes()
+        with _noting(problems):
             image = dataset.image(index, modality)
-        except BadData as error:
-            problems.append(error.problem)
-            continue
-        size_px, boxes = (image.shape[1], image.shape[0]), Boxes()
-        try:
-            boxes, meta = dataset.boxes(index, modality, size_px, problems), dataset.meta(index)
+        with _noting(problems):
+            size_px = _ANY_SIZE_PX if image is None else (image.shape[1], image.shape[0])
+            if image is not None or isinstance(picture.labels, YoloLabels):
+                boxes = dataset.boxes(index, modality, size_px, problems)
+            meta = dataset.meta(index)
             dataset.mask(index, modality)
-        except BadData as error:
-            problems.append(error.problem)
+        if image is None:
+            continue
         rows = np.column_stack([boxes.class_id, boxes.xyxy]).tolist()
-        if boxes.polygons is None and (repeats := len(rows) - len(set(map(tuple, rows)))):
+        if (
+            boxes.polygons is None
+            and boxes.corners is None
+            and (repeats := len(rows) - len(set(map(tuple, rows))))
+        ):
             message = f"has {repeats} boxes that repeat another exactly"
             problems.append(warning("repeated-box", picture.file, message))
         kind = f"{size_px[0]}x{size_px[1]} {image.dtype}"

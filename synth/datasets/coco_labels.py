@@ -14,6 +14,10 @@ from synth.datasets import outlines
 from synth.datasets.problems import Problem
 from synth.datasets.rows import Rows, bounds, check_declared_size
 
+_ANNOTATION = (
+    '{"image_id":%d,"category_id":%d,"bbox":[%.3f,%.3f,%.3f,%.3f],"area":%.2f,"iscrowd":%d,%s,"id":'
+)
+
 
 def pack(annotation: dict[str, Any]) -> bytes:
     """What we use of an annotation, in a fifth of the memory that its dict takes."""
@@ -102,7 +106,7 @@ def annotation_texts(
     target_ids: Sequence[int],
     rings: Sequence[Sequence[np.ndarray]] | None,
 ) -> list[str]:
-    """Each annotation's JSON up to its id, which `document` adds. Category ids count from 1.
+    """Each annotation's JSON up to its id, which `Document` adds. Category ids count from 1.
 
     An evaluator applies a crowd region to its own category only, so a region without a class is
     repeated for each of `target_ids`.
@@ -120,23 +124,29 @@ def annotation_texts(
             optional += f',"score":{boxes.score[row]:.6g}'
         for category in target_ids if class_id == NO_CLASS else (class_id,):
             texts.append(
-                f'{{"image_id":{image_id},"category_id":{category + 1},'
-                f'"bbox":[{x1:.3f},{y1:.3f},{width:.3f},{height:.3f}],"area":{area:.2f},'
-                f'"iscrowd":{ignore:d},{optional},"id":'
+                _ANNOTATION
+                % (image_id, category + 1, x1, y1, width, height, area, ignore, optional)
             )
     return texts
 
 
-def document(classes: Sequence[str], frames: Iterable[tuple[dict[str, Any], list[str]]]) -> bytes:
-    """One split's file, from each image's entry and its `annotation_texts`."""
-    images, body, count = [], bytearray(), 0
-    for image, texts in frames:
-        images.append(image)
-        numbered = enumerate(texts, count + 1)
-        body += "".join([f"\n{text}{number}}}," for number, text in numbered]).encode()
-        count += len(texts)
-    categories = [
-        {"id": number, "name": name, "supercategory": ""} for number, name in enumerate(classes, 1)
-    ]
-    head = json.dumps({"info": {}, "licenses": [], "categories": categories, "images": images})
-    return b"".join([head[:-1].encode(), b', "annotations": [', memoryview(body)[:-1], b"\n]}\n"])
+class Document:
+    """One split's file, built up as bytes so that no annotation is ever held as objects."""
+
+    def __init__(self, classes: Sequence[str]) -> None:
+        self._classes = classes
+        self._images, self._annotations, self._count = bytearray(), bytearray(), 0
+
+    def add(self, record: Sequence[str]) -> None:
+        """Take an image's JSON, followed by its `annotation_texts`."""
+        self._images += f"\n{record[0]},".encode()
+        numbered = enumerate(record[1:], self._count + 1)
+        self._annotations += "".join([f"\n{text}{number}}}," for number, text in numbered]).encode()
+        self._count += len(record) - 1
+
+    def content(self) -> bytes:
+        named = enumerate(self._classes, 1)
+        categories = [{"id": number, "name": name, "supercategory": ""} for number, name in named]
+        head = f'{{"info":{{}},"licenses":[],"categories":{json.dumps(categories)},\n"images":['
+        images, annotations = memoryview(self._images)[:-1], memoryview(self._annotations)[:-1]
+        return b"".join([head.encode(), images, b'\n],"annotations":[', annotations, b"\n]}\n"])

@@ -57,7 +57,7 @@ class Dataset:
     `problems` are those found while listing the files, such as unpaired images and orphan labels.
     """
 
-    root: Path
+    root: Path  # the folder; for one image or one video, that file
     format: str
     classes: list[str]
     entries: list[Entry]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import io
-import warnings
+import struct
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,8 +17,9 @@ MAX_PIXELS = 160_000_000
 MAX_IMAGE_BYTES = 2 << 30
 JPEG_QUALITY = 95
 GREY_TOLERANCE = 6  # of 255: what JPEG and video codecs add between equal channels
-_PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error)
 _ORIENTATION_TAG = 0x0112
+_JPEG_SEGMENT = struct.Struct(">BBHBHHB")
 
 ImageFormat = Literal["jpeg", "png"]
 
@@ -48,55 +49,101 @@ def read_image_bytes(file: str | Path) -> bytes:
     return read_bytes(file, "unreadable-image", MAX_IMAGE_BYTES)
 
 
+def _plain_jpeg_header(content: bytes) -> Header | None:
+    """The header of an ordinary JPEG without EXIF, some twenty times quicker than Pillow."""
+    at = 2 if content.startswith(b"\xff\xd8") else len(content)
+    while at + 10 <= len(content):
+        lead, marker, length, bits, height, width, channels = _JPEG_SEGMENT.unpack_from(content, at)
+        if lead != 0xFF or marker in (0xE1, 0xDA, 0xFF):  # EXIF, or not what we expect
+            return None
+        if marker in (0xC0, 0xC1, 0xC2):
+            ordinary = bits == 8 and channels in (1, 3) and width * height > 0
+            return Header((width, height), "JPEG", channels, True, True) if ordinary else None
+        at += 2 + length
+    return None
+
+
+def _pillow_image(stream: IO[bytes]) -> Any:
+    """Not `Image.open`: Ultralytics patches that to install a package whenever it fails."""
+    from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+
+    openers = {
+        b"\xff\xd8": JpegImagePlugin.JpegImageFile,
+        b"\x89P": PngImagePlugin.PngImageFile,
+        b"BM": BmpImagePlugin.BmpImageFile,
+        b"RI": WebPImagePlugin.WebPImageFile,
+    }
+    opener = openers[stream.read(2)]
+    stream.seek(0)
+    return opener(stream)
+
+
+def _pillow_header(stream: IO[bytes]) -> Header:
+    image = _pillow_image(stream)
+    # Without the test, Pillow decodes a whole PNG to look for EXIF at its end.
+    orientation = image.getexif().get(_ORIENTATION_TAG) if "exif" in image.info else 1
+    channels = 3 if image.mode == "P" else len(image.getbands())
+    deep = image.format == "PNG" and ";16" in str(image.tile[0][3])
+    return _turned(Header(image.size, image.format, channels, not deep, True), orientation)
+
+
+def _tiff_header(stream: IO[bytes]) -> Header:
+    """From the tags alone, since Pillow cannot open doubles or three channels of floats."""
+    from PIL import TiffImagePlugin as tiff
+
+    start = stream.read(16)
+    tags = tiff.ImageFileDirectory_v2(start if b"+" in start[2:4] else start[:8])  # + is BigTIFF
+    stream.seek(tags.next)
+    tags.load(stream)
+    size_px = int(tags[tiff.IMAGEWIDTH]), int(tags[tiff.IMAGELENGTH])
+    channels = 3 if tiff.COLORMAP in tags else tags.get(tiff.SAMPLESPERPIXEL, 1)
+    eight_bit = max(tags.get(tiff.BITSPERSAMPLE, (1,))) <= 8
+    return _turned(Header(size_px, "TIFF", channels, eight_bit, True), tags.get(_ORIENTATION_TAG))
+
+
+def _turned(header: Header, orientation: int | None) -> Header:
+    width, height = header.size_px
+    size_px = (height, width) if orientation in range(5, 9) else (width, height)
+    return header._replace(size_px=size_px, upright=orientation not in range(2, 9))
+
+
 def read_header(file: str | Path, content: bytes | None = None) -> Header:
     """Read the size and depth without decoding, and refuse an image above `MAX_PIXELS`."""
-    from PIL import Image
-
-    too_large = f"has more than the limit of {MAX_PIXELS:,} pixels; cut it into tiles"
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Pillow's own size limit, and untidy EXIF
-            source = file if content is None else io.BytesIO(content)
-            with Image.open(source, formats=_PILLOW_FORMATS) as image:
-                size, kind = image.size, "JPEG" if image.format == "MPO" else str(image.format)
-                # Without the test, Pillow decodes a whole PNG to look for EXIF at its end.
-                has_exif = kind == "TIFF" or "exif" in image.info
-                orientation = image.getexif().get(_ORIENTATION_TAG, 1) if has_exif else 1
-                channels = 3 if image.mode == "P" else len(image.getbands())
-                stored_as = str(image.tile[0].args) if image.tile else ""
-                deep = image.mode[0] in "IF" or ";16" in stored_as
-    except Image.DecompressionBombError as error:
-        raise _unreadable(file, too_large) from error
-    except (OSError, ValueError, SyntaxError) as error:
-        reason = getattr(error, "strerror", None) or "not a JPEG, PNG or TIFF that can be decoded"
+        with open(file, "rb") if content is None else io.BytesIO(content) as stream:
+            start = stream.read(4096)
+            stream.seek(0)
+            slower = _tiff_header if start[:2] in (b"II", b"MM") else _pillow_header
+            header = _plain_jpeg_header(start) or slower(stream)
+    except _DECODING_ERRORS as error:
+        reason = getattr(error, "strerror", None) or "it is damaged, or not JPEG, PNG or TIFF"
         raise _unreadable(file, f"cannot be read as an image: {reason}") from error
-    if size[0] * size[1] > MAX_PIXELS:
-        raise _unreadable(file, too_large)
-    if orientation in (5, 6, 7, 8) and kind != "TIFF":  # Pillow has turned a TIFF's size already
-        size = size[1], size[0]
-    return Header(size, kind, channels, not deep, orientation not in range(2, 9))
+    if header.size_px[0] * header.size_px[1] > MAX_PIXELS:
+        raise _unreadable(file, f"is over the limit of {MAX_PIXELS:,} pixels; cut it into tiles")
+    return header
 
 
 def verify_image(file: str | Path, content: bytes, header: Header) -> None:
     """Refuse a file that is cut short or damaged, without decoding it where that is possible."""
-    if header.format == "JPEG" and content.endswith(b"\xff\xd9"):
+    if header.format == "JPEG" and content.endswith(b"\xff\xd9") and b"\xff\xda" in content:
         return
     if header.format not in ("JPEG", "PNG"):
         _decode(file, content)
         return
-    from PIL import Image
-
     try:
-        with Image.open(io.BytesIO(content)) as image:
-            image.verify() if header.format == "PNG" else image.load()
-    except (OSError, ValueError, SyntaxError, IndexError) as error:
+        image = _pillow_image(io.BytesIO(content))
+        image.verify() if header.format == "PNG" else image.load()
+    except _DECODING_ERRORS as error:
         raise _unreadable(file, "is cut short or damaged") from error
 
 
 def _decode(file: str | Path, content: bytes) -> np.ndarray:
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR  # applies EXIF rotation and drops alpha
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    try:
+        image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    except cv2.error:
+        image = None
     if image is None:
         raise _unreadable(file, "is cut short or damaged")
     return image

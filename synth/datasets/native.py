@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pydantic_core
 
-from synth.core.frame import Frame, Modality
+from synth.core.frame import Frame, Modality, View
 from synth.datasets import records
 from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat, encode_image
 from synth.datasets.records import FORMAT_VERSION, record_path
@@ -35,7 +36,9 @@ def frame_files(
     views = {}
     for modality, view in frame.views.items():
         image = (originals or {}).get(modality) or encode_image(view.image, image_format, quality)
-        rows = box_rows(writable_rows(view.boxes, classes), view.size_px).encode()
+        repeats = modality == "ir" and frame.rgb is not None and _same_labels(frame.rgb, view)
+        if not repeats:
+            rows = box_rows(writable_rows(view.boxes, classes), view.size_px).encode()
         files[f"{modality}/images/{split}/{stem}{image.suffix}"] = image.content
         files[records.label_path(modality, split, stem)] = rows
         if view.mask is not None:
@@ -44,7 +47,7 @@ def frame_files(
         views[modality] = {
             "size_px": view.size_px,
             "label_crc32": zlib.crc32(rows),  # lets the reader notice a label file edited later
-            "boxes": records.boxes_to_json(view.boxes),
+            "boxes": "rgb" if repeats else records.boxes_to_json(view.boxes),
         }
     if frame.depth_m is not None:
         depth = encode_image(frame.depth_m.astype(np.float32, copy=False))
@@ -53,8 +56,14 @@ def frame_files(
         centikelvin = (frame.temperature_k * records.CENTIKELVIN_PER_K).round().clip(0, 65535)
         temperature = encode_image(centikelvin.astype(np.uint16))
         files[records.temperature_path(split, stem)] = temperature.content
-    files[record_path(split, stem)] = records.to_json({"meta": frame.meta, "views": views})
+    # pydantic's encoder is many times quicker with floats; only ours takes whatever meta holds.
+    parts = records.to_json(frame.meta), pydantic_core.to_json(views)
+    files[record_path(split, stem)] = b'{"meta":%b,"views":%b}' % parts
     return files
+
+
+def _same_labels(first: View, second: View) -> bool:
+    return first.boxes is second.boxes and first.size_px == second.size_px
 
 
 def dataset_files(

@@ -49,11 +49,12 @@ class RecordLabels(NamedTuple):
 
     def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes:
         text = read_text(self.rows.file) if os.path.exists(self.rows.file) else ""
-        view = read_record(self.record_file)["views"].get(self.modality)
-        if view is None:
+        views = read_record(self.record_file)["views"]
+        if (view := views.get(self.modality)) is None:
             return self.rows.parse(text, size_px, problems)
         try:
-            stored, (width, height) = records.boxes_from_json(view["boxes"]), view["size_px"]
+            holder = views["rgb"] if view["boxes"] == "rgb" else view
+            stored, (width, height) = records.boxes_from_json(holder["boxes"]), view["size_px"]
             if (width, height) != size_px:
                 stored = stored.scaled(size_px[0] / width, size_px[1] / height)
             unedited = zlib.crc32(text.replace("\r\n", "\n").encode()) == view["label_crc32"]

@@ -42,10 +42,7 @@ def preview_dataset(
         raise SynthError(f"{whole.root} has no split '{split}'. It has: {', '.join(whole.splits)}.")
     if frames < 1:
         raise SynthError(f"--frames must be at least 1, not {frames}.")
-    one_file = (
-        not isinstance(src, Dataset) and whole.format in ("video", "images") and Path(src).is_file()
-    )
-    folder = _folder(Path(str(src)) if one_file else whole.root, out)
+    folder = _folder(whole.root, out)
 
     chosen = spread(len(dataset), frames)
     step = TILES_PER_SHEET // len(dataset.modalities)

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from synth.core.errors import SynthError
@@ -49,6 +50,8 @@ def open_dataset(
         if listing.items:
             told = next((m for m in MODALITIES if m == (read_as or exported)), None)
             dataset = assemble(root, listing, told)
+            if source.is_file() and listing.format in ("images", "video"):
+                dataset = replace(dataset, root=source)
         elif listing.problems:
             raise SynthError(f"Found no images for {src}. {listing.problems[0]}")
     if not dataset:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import fields
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -47,12 +49,17 @@ def _plain(column: Any) -> list[Any]:
     ).tolist()
 
 
+def _flat_rings(polygons: Sequence[Sequence[np.ndarray]]) -> list[list[list[float]]]:
+    """Each ring as x, y, x, y, ... One conversion for all of them is several times quicker."""
+    rings = [ring for row in polygons for ring in row]
+    values = iter(_plain(np.concatenate(rings).ravel()) if rings else ())
+    return [[list(islice(values, 2 * len(ring))) for ring in row] for row in polygons]
+
+
 def boxes_to_json(boxes: Boxes) -> dict[str, Any]:
     columns = {column.name: getattr(boxes, column.name) for column in fields(boxes)}
     return {
-        name: [[_plain(ring) for ring in row] for row in column]
-        if name == "polygons"
-        else _plain(column)
+        name: _flat_rings(column) if name == "polygons" else _plain(column)
         for name, column in columns.items()
         if column is not None
     }

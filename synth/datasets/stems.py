@@ -14,6 +14,10 @@ def without_export_hash(stem: str) -> str:
     return _EXPORT_HASH.sub("", stem) if ".rf." in stem else stem
 
 
+def is_vip_cup(stem: str) -> bool:
+    return bool(re.match(r"(IR_|V_)?(BIRD|DRONE)_\d", stem, re.IGNORECASE))
+
+
 def meta_from_stem(stem: str) -> dict[str, Any]:
     plain = without_export_hash(stem)
     if match := _HIT_UAV.fullmatch(plain):

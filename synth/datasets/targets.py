@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.datasets import coco_labels, outlines, voc, yolo_labels
+from synth.datasets.dataset import SPLITS
 from synth.datasets.export_images import ExportedImage
 from synth.datasets.rows import box_corners
 
@@ -42,12 +44,9 @@ class Target:
         """The frame's files, and the plain JSON that `set_files` needs to know about it."""
         raise NotImplementedError
 
-    def set_files(self, split: str, records: Iterable[Any]) -> Files:
-        """The files that describe one split."""
-        return {}
-
-    def root_files(self, splits: Sequence[str]) -> Files:
-        return {}
+    def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
+        """The files that describe the whole set, from each frame's split and record in order."""
+        raise NotImplementedError
 
 
 class Yolo(Target):
@@ -76,7 +75,8 @@ class Yolo(Target):
         counts["plain_boxes"] += 1
         return box_corners(boxes.xyxy[row])
 
-    def root_files(self, splits: Sequence[str]) -> Files:
+    def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
+        splits = {split for split, _ in records}
         return {"data.yaml": yolo_labels.data_yaml(self.classes, splits, self.channels)}
 
 
@@ -93,10 +93,19 @@ class Coco(Target):
             ]
         entry = {"id": number + 1, "file_name": name, "width": width, "height": height}
         texts = coco_labels.annotation_texts(number + 1, boxes, self.target_ids, rings)
-        return {f"images/{split}/{name}": image.encoded.content}, (entry, texts)
+        return {f"images/{split}/{name}": image.encoded.content}, [json.dumps(entry), *texts]
 
-    def set_files(self, split: str, records: Iterable[Any]) -> Files:
-        return {f"annotations/instances_{split}.json": coco_labels.document(self.classes, records)}
+    def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
+        documents = {split: coco_labels.Document(self.classes) for split in SPLITS}
+        splits = set()
+        for split, record in records:
+            documents[split].add(record)
+            splits.add(split)
+        return {
+            f"annotations/instances_{split}.json": documents.pop(split).content()
+            for split in SPLITS
+            if split in splits
+        }
 
 
 class Voc(Target):
@@ -106,11 +115,11 @@ class Voc(Target):
         xml = voc.annotation_xml(name, image.size_px, image.channels, boxes, self.classes)
         return {f"JPEGImages/{name}": image.encoded.content, f"Annotations/{stem}.xml": xml}, stem
 
-    def set_files(self, split: str, records: Iterable[Any]) -> Files:
-        return {f"ImageSets/Main/{split}.txt": "".join(f"{stem}\n" for stem in records)}
-
-    def root_files(self, splits: Sequence[str]) -> Files:
-        return {"classes.txt": "".join(" ".join(name.splitlines()) + "\n" for name in self.classes)}
+    def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
+        lines = {"classes.txt": [" ".join(name.splitlines()) for name in self.classes]}
+        for split, stem in records:
+            lines.setdefault(f"ImageSets/Main/{split}.txt", []).append(stem)
+        return {name: "".join(f"{line}\n" for line in rows) for name, rows in lines.items()}
 
 
 TARGETS: dict[str, type[Target]] = {

@@ -6,7 +6,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +16,11 @@ from synth.core.frame import MODALITIES, Modality
 from synth.core.yaml_files import load_yaml
 from synth.datasets import images
 from synth.datasets.dataset import Picture
-from synth.datasets.layout import SPLIT_WORDS, Place, Tree, list_files
+from synth.datasets.layout import SPLIT_WORDS, Place, Tree, fold, list_files
 from synth.datasets.pairing import Item, Listing, has_both_cameras, match_labels
 from synth.datasets.problems import BadData, Problem, read_text, warning
 from synth.datasets.rows import ignore_class_id
+from synth.datasets.stems import is_vip_cup
 from synth.datasets.yolo_labels import YoloLabels
 
 MAX_CLASSES = 100_000
@@ -57,6 +58,12 @@ def load_config(file: str) -> dict[str, Any]:
     return {str(key).lower(): v for key, v in load_yaml(Path(file)).items() if v is not None}
 
 
+def _name(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError(value)
+    return str(value).strip()
+
+
 def config_classes(file: str, config: dict[str, Any]) -> list[str]:
     names = config.get("names")
     try:
@@ -64,7 +71,7 @@ def config_classes(file: str, config: dict[str, Any]) -> list[str]:
             numbered = {int(config["nc"]) - 1: f"class_{int(config['nc']) - 1}"}
         else:
             pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            numbered = {int(number): str(name).strip() for number, name in pairs}
+            numbered = {int(number): _name(name) for number, name in pairs}
         if isinstance(names, str) or min(numbered) < 0 or max(numbered) >= MAX_CLASSES:
             raise ValueError
     except (ValueError, TypeError, KeyError, AttributeError):
@@ -109,6 +116,16 @@ def _locate(written: str, *bases: str) -> str | None:
     return None
 
 
+def _in_any_case(written: str, folder: str) -> str | None:
+    """Find a relative path as Windows and macOS would."""
+    for part in PureWindowsPath(written).parts:
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        if not (found := [name for name in names if fold(name) == fold(part)]):
+            return None
+        folder = os.path.join(folder, min(found))
+    return folder
+
+
 def _is_image(file: str) -> bool:
     return file.lower().endswith(images.IMAGE_SUFFIXES)
 
@@ -139,7 +156,7 @@ def _split_sources(
                 raise SynthError(
                     f"{file}: `{key}` must be a folder, a list file or a list of them."
                 )
-            source = _locate(written, *bases)
+            source = _locate(written, *bases) or _in_any_case(written, bases[0])
             if source is None:
                 problems.append(warning("missing-split", file, f"{key}: {written} does not exist"))
             elif source not in seen:  # val often repeats train where there is no real val
@@ -256,7 +273,9 @@ def read(
         return None
 
     classes = _classes(tree, configs) or _classes_above(tree.root)
-    if classes is None:
+    if classes is None and all(is_vip_cup(place.stem) for place in pictures):
+        classes = ["bird", "drone"]
+    elif classes is None:
         classes = _numbered_classes(set(filter(None, matched)))
         message = "no data.yaml or classes.txt names the classes, so they are class_0, class_1, ..."
         problems.append(warning("unnamed-classes", tree.root, message))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from synth.datasets.dataset import SPLITS, Dataset
 from synth.datasets.export_plan import Planned, choose_modality, plan_frames
 from synth.datasets.problems import BadData, Problem
 from synth.datasets.reader import open_dataset
+from synth.datasets.sheets import spread
 from synth.datasets.splitting import parse_shares
 from synth.datasets.targets import TARGETS, Sample, Target
 from synth.datasets.tone import ToneMap
@@ -24,6 +25,13 @@ from synth.jobs.frame_job import fingerprint, source_paths
 from synth.jobs.runner import Entry, Files, Job, Output, RunOptions, run_job
 
 Source = str | os.PathLike[str] | Dataset
+_TOTALS = (
+    "ignore_regions",
+    "ignore_regions_left_out",
+    "plain_boxes",
+    "copied_images",
+    "skipped_frames",
+)
 
 
 def export_dataset(
@@ -53,7 +61,6 @@ def export_dataset(
     """
     if format not in TARGETS:
         raise SynthError(f"Unknown format '{format}'. Use one of: {', '.join(TARGETS)}.")
-    options = RunOptions(workers, resume, overwrite, progress=progress)
     tone = None if tone_map == "none" else ToneMap(tone_map)
     shares = None if split is None else parse_shares(split)
     given = [src] if isinstance(src, str | os.PathLike | Dataset) else list(src)
@@ -96,26 +103,25 @@ def export_dataset(
     ]
 
     def finish(entries: Iterable[Entry]) -> Files:
-        noted = [*(p for p in listed if p.kind != "unpaired"), *left_out]
-        report.update(_tally(entries, class_map.classes, noted))
+        tally = _Tally([*(p for p in listed if p.kind != "unpaired"), *left_out])
+        files = target.set_files(tally.records(entries, frames))
+        report.update(tally.summary(class_map.classes))
         if not report["frames"]:
             raise SynthError(f"No frame could be exported. {Problem(**report['skipped'][0])}")
-        files = {records.EXPORT_REPORT: records.to_json(report, indent=1) + b"\n"}
-        described = {}
-        for name in report["splits"]:
-            in_split = (entry for entry in entries if f"splits/{name}" in entry.counts)
-            described |= target.set_files(name, (entry.record["target"] for entry in in_split))
-        return {**described, **target.root_files(list(report["splits"])), **files}
+        return {**files, records.EXPORT_REPORT: records.to_json(report, indent=1) + b"\n"}
 
+    exporter = _Exporter(sources, frames, modality, class_map, target, tone, skip_bad)
+    if workers is None and exporter.only_copies():
+        workers = 1  # sending the bytes back from workers costs more than they save
     job = Job(
         "export",
         len(frames),
-        _Exporter(sources, frames, modality, class_map, target, tone, skip_bad),
+        exporter,
         settings | {"sources": [fingerprint(source) for source in sources]},
         finish=finish,
-        sources=[path for source in sources for path in source_paths(source)],
+        sources=[path for source in sources for path in (source.root, *source_paths(source))],
     )
-    run_job(job, Path(out), options)
+    run_job(job, Path(out), RunOptions(workers, resume, overwrite, progress=progress))
     return report
 
 
@@ -160,6 +166,14 @@ class _Exporter:
                 raise _stop(errors[0], "--skip-bad --resume")
         return Output(files, {key: count for key, count in counts.items() if count}, record)
 
+    def only_copies(self) -> bool:
+        """Whether a few frames spread over the job all need neither decoding nor tracing."""
+        try:
+            samples = (self._sample(n, [], Counter()) for n in spread(len(self.frames), 5))
+            return all(s.image.copied and s.boxes.polygons is None for s in samples)
+        except BadData:
+            return False
+
     def _sample(self, number: int, problems: list[Problem], counts: Counter[str]) -> Sample:
         source, index, split, stem = self.frames[number]
         dataset = self.sources[source]
@@ -194,37 +208,37 @@ class _Exporter:
         return Sample(number, split, stem, image, boxes)
 
 
-def _tally(
-    entries: Iterable[Entry], classes: Sequence[str], noted: list[Problem]
-) -> dict[str, Any]:
-    counts: Counter[str] = Counter()
-    windows: dict[str, Any] = {}
-    problems = list(noted)
-    for entry in entries:
-        counts.update(entry.counts)
-        windows |= entry.record.get("windows", {})
-        problems += [Problem(*fields) for fields in entry.record.get("problems", ())]
-    splits = {name: counts[f"splits/{name}"] for name in SPLITS if counts[f"splits/{name}"]}
-    totals = (
-        "ignore_regions",
-        "ignore_regions_left_out",
-        "plain_boxes",
-        "copied_images",
-        "skipped_frames",
-    )
-    return {
-        "frames": sum(splits.values()),
-        "splits": splits,
-        "boxes": {
-            name: counts[f"boxes/{n}"] for n, name in enumerate(classes) if counts[f"boxes/{n}"]
-        },
-        "dropped": {
-            key.removeprefix("dropped/"): n
-            for key, n in counts.items()
-            if key.startswith("dropped/")
-        },
-        **{name: counts[name] for name in totals},
-        "skipped": [problem._asdict() for problem in problems if problem.severity == "error"],
-        "warnings": [problem._asdict() for problem in problems if problem.severity != "error"],
-        "tone_windows": windows,
-    }
+class _Tally:
+    """Adds up the report while the finished frames pass by on their way to the target."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        self._problems = problems
+        self._counts: dict[str, int] = {}
+        self._windows: dict[str, Any] = {}
+
+    def records(
+        self, entries: Iterable[Entry], frames: Sequence[Planned]
+    ) -> Iterator[tuple[str, Any]]:
+        for number, sizes, counts, record in entries:
+            for key, count in counts.items():
+                self._counts[key] = self._counts.get(key, 0) + count
+            self._windows.update(record.get("windows", ()))
+            self._problems += [Problem(*fields) for fields in record.get("problems", ())]
+            if sizes:
+                yield frames[number].split, record["target"]
+
+    def _under(self, prefix: str) -> dict[str, int]:
+        return {key[len(prefix) :]: n for key, n in self._counts.items() if key.startswith(prefix)}
+
+    def summary(self, classes: Sequence[str]) -> dict[str, Any]:
+        splits, boxes = self._under("splits/"), self._under("boxes/")
+        return {
+            "frames": sum(splits.values()),
+            "splits": {name: splits[name] for name in SPLITS if name in splits},
+            "boxes": {classes[int(number)]: boxes[number] for number in sorted(boxes, key=int)},
+            "dropped": self._under("dropped/"),
+            **{name: self._counts.get(name, 0) for name in _TOTALS},
+            "skipped": [p._asdict() for p in self._problems if p.severity == "error"],
+            "warnings": [p._asdict() for p in self._problems if p.severity != "error"],
+            "tone_windows": self._windows,
+        }

@@ -1,0 +1,207 @@
+import io
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from synth import SynthError, export_dataset, open_dataset
+from synth.datasets.images import read_image
+from synth.datasets.splitting import assign_splits
+
+ROW = "0 0.5 0.5 0.2 0.4\n"
+FORMATS = ["yolo", "yolo-obb", "yolo-seg", "coco", "voc"]
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def visdrone(make):
+    text = "".join(f"{10 * c},0,5,5,{int(c > 0)},{c},0,0\n" for c in (1, 2, 4, 9, 0))
+    return make({"images/a.jpg": "rgb", "annotations/a.txt": text})
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_images_are_copied_and_the_source_is_untouched(yolo, out, digest, rows, format):
+    source = yolo(ROW)
+    before = digest(source)
+    report = export_dataset(source, out, format=format)
+    assert digest(source) == before
+    assert before["images/train/a.jpg"] in digest(out).values()
+    assert report == json.loads((out / "export.json").read_text())
+    again = open_dataset(out)
+    assert (again.classes, rows(again), again.problems) == (
+        ["car", "bus"],
+        [("car", 80, 30, 120, 70)],
+        [],
+    )
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco", "voc"])
+def test_four_channels_read_back_as_pairs(rendered, frames, out, format):
+    export_dataset(rendered, out, format=format, modality="rgbt")
+    frame = open_dataset(out)[0]
+    assert np.array_equal(frame.rgb.image, frames[0].rgb.image)
+    assert np.array_equal(frame.ir.image, frames[0].ir.image)
+
+
+def test_four_channels_use_the_thermal_size_and_list_the_unpaired(make, out, rows):
+    files = {"rgb/a.png": np.zeros((200, 400, 3), np.uint8), "rgb/a.txt": ROW, "ir/a.png": "grey"}
+    report = export_dataset(
+        make(files | {"ir/b.png": "grey", "classes.txt": "car"}), out, modality="rgbt"
+    )
+    assert rows(open_dataset(out)) == [("car", 80, 30, 120, 70)]
+    assert [warning["file"][-5:] for warning in report["warnings"]] == ["b.png"]
+
+
+@pytest.mark.parametrize(
+    ("options", "names", "kept"),
+    [
+        (
+            {"rename": {"pedestrian": "person", "People": "person"}},
+            ["person", "bicycle", "car"],
+            ["person", "person", "car", "bus"],
+        ),
+        ({"drop": ["pedestrian", "car"]}, ["people", "bicycle", "van"], ["people", "bus"]),
+        (
+            {"rename": {"bus": "car", "car": "bus"}},
+            ["pedestrian", "people", "bicycle"],
+            ["pedestrian", "people", "bus", "car"],
+        ),
+        ({"classes": ["bus", "boat", "car"]}, ["bus", "boat", "car"], ["car", "bus"]),
+        (
+            {"classes": ["car"], "ignore": ["bus"], "keep_ignored": True},
+            ["car", "ignore"],
+            ["car", "ignore", "ignore"],
+        ),
+    ],
+)
+def test_class_rules(visdrone, out, rows, options, names, kept):
+    report = export_dataset(visdrone, out, **options)
+    dataset = open_dataset(out)
+    assert (dataset.classes[:3], [row[0] for row in rows(dataset)]) == (names, kept)
+    assert len(kept) + sum(report["dropped"].values()) + report["ignore_regions_left_out"] == 5
+
+
+@pytest.mark.parametrize("format", ["coco", "voc"])
+def test_ignore_regions_survive(visdrone, out, rows, format):
+    export_dataset(visdrone, out, format=format)
+    assert rows(open_dataset(out)) == rows(open_dataset(visdrone))
+
+
+def test_sources_merge_by_class_name(yolo, out, rows):
+    sources = [yolo(ROW, "synthetic"), yolo(ROW, "real", names="[Bus, van]")]
+    export_dataset(sources, out)
+    merged = open_dataset(out)
+    assert merged.classes == ["car", "bus", "van"]
+    assert [(merged.entries[n].stem, rows(merged, n)[0][0]) for n in (0, 1)] == [
+        ("real_a", "bus"),
+        ("synthetic_a", "car"),
+    ]
+
+
+def test_voc_keeps_equal_names_of_two_splits_apart(make, out):
+    export_dataset(make({"train/a.jpg": "rgb", "val/a.jpg": "rgb"}), out, format="voc")
+    assert [(e.split, e.stem) for e in open_dataset(out).entries] == [
+        ("train", "train_a"),
+        ("val", "val_a"),
+    ]
+
+
+def test_sixteen_bits_go_through_a_recorded_window(make, out):
+    deep = np.tile(np.arange(29_000, 29_200, dtype=np.uint16), (100, 1))
+    source = make({"a.tiff": deep})
+    low, high = export_dataset(source, out)["tone_windows"]["train/a"]["ir"]
+    mapped = read_image(out / "images/train/a.png")
+    assert (mapped.dtype, mapped.min(), mapped.max()) == (np.uint8, 0, 255)
+    assert np.abs(low + mapped / 255 * (high - low) - deep).max() < 0.5
+    export_dataset(source, out, tone_map="none", overwrite=True)
+    assert np.array_equal(read_image(out / "images/train/a.tiff"), deep)
+
+
+def test_exif_rotation_is_applied_for_the_trainer(yolo, out, rows):
+    exif, stream = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    Image.new("RGB", (100, 200), "red").save(stream, "JPEG", exif=exif)
+    export_dataset(yolo(ROW, **{"images/train/a.jpg": stream.getvalue()}), out, format="coco")
+    with Image.open(out / "images/train/a.jpg") as image:
+        assert (image.size, dict(image.getexif())) == ((200, 100), {})
+    assert rows(open_dataset(out)) == [("car", 80, 30, 120, 70)]
+
+
+def test_bad_input_stops_the_export_until_it_is_skipped(yolo, out, run_synth):
+    source = yolo(ROW + "0 0.5\n", **{"images/train/b.jpg": "rgb", "images/train/c.jpg": "rgb"})
+    cut = source / "images/train/b.jpg"
+    cut.write_bytes(cut.read_bytes()[:2000])
+    assert "a.txt:2: has 2 values" in run_synth("export", source, "--out", out, status=1).stderr
+    assert not (out / "data.yaml").exists()
+    printed = run_synth(
+        "export", source, "--out", out, "--skip-bad", "--resume", "--rename", "car,bus=vehicle"
+    ).stdout
+    for part in ("Wrote 2 rgb frames", "1 vehicle", "Skipped: 2", "a.txt:2", "b.jpg: is cut short"):
+        assert part in printed
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"format": "csv"}, "Unknown format 'csv'"),
+        ({"modality": "rgbt"}, "rgbt needs pairs"),
+        ({"modality": "ir"}, "--read-as ir"),
+        ({"drop": ["cra"]}, "no class 'cra'. The classes are: car, bus"),
+        ({"drop": ["car"], "rename": {"car": "x"}}, "both --rename and --drop"),
+        ({"classes": ["boat"]}, "none of the source's classes"),
+        ({"split": "80/30"}, "add up"),
+        ({"split": "80/20"}, "Cannot make 2 splits"),
+        ({"tone_map": "9:1"}, "Unknown tone map"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_is_written(yolo, out, options, reason):
+    with pytest.raises(SynthError, match=reason):
+        export_dataset(yolo(ROW), out, **options)
+    assert not out.exists()
+
+
+def test_the_output_may_not_be_inside_the_source(yolo):
+    source = yolo(ROW)
+    with pytest.raises(SynthError, match="overlaps"):
+        export_dataset(source, source / "out")
+
+
+def test_a_new_split_keeps_clips_and_copies_together(make, tmp_path):
+    files = {f"IR_DRONE_{clip:03d}_{n:03d}.png": "grey" for clip in range(8) for n in range(3)}
+    files |= {f"copy{n}.png": np.eye(20, dtype=np.uint8) for n in range(6)}
+    source, splits = make(files), []
+    for run, seed in enumerate((1, 1, 2)):
+        export_dataset(source, tmp_path / str(run), split="70/30", seed=seed)
+        entries = open_dataset(tmp_path / str(run)).entries
+        assert len({(entry.meta.get("clip"), entry.split) for entry in entries}) == 9
+        splits.append([entry.stem for entry in entries if entry.split == "val"])
+    assert (len(splits[0]), splits[0] == splits[1], splits[0] == splits[2]) == (9, True, False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_new_split_is_stratified_by_class_and_size(seed):
+    class_ids = [np.array([int(frame % 50 == 0)]) for frame in range(500)]
+    areas = [np.array([frame + 1.0]) for frame in range(500)]
+    splits = np.array(assign_splits(class_ids, areas, [[]] * 500, [0.8, 0.2], seed))
+    in_val = splits == "val"
+    assert in_val.sum() == pytest.approx(100, abs=2)
+    assert in_val[::50].sum() == pytest.approx(2, abs=1)
+    assert in_val[:25].sum() == pytest.approx(5, abs=1)
+
+
+@given(st.lists(st.sets(st.integers(0, 40), max_size=2), max_size=30), st.integers(0, 9))
+def test_tied_frames_share_a_split_and_no_split_is_empty(ties, seed):
+    ties = [*ties, set(), set(), set()]
+    nothing = [np.zeros(0, int)] * len(ties)
+    splits = assign_splits(nothing, nothing, ties, [0.9, 0.05, 0.05], seed)
+    assert set(splits) == {"train", "val", "test"}
+    placed = {(key, split) for keys, split in zip(ties, splits, strict=True) for key in keys}
+    assert max(Counter(key for key, _ in placed).values(), default=1) == 1
