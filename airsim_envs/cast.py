@@ -3,17 +3,16 @@
 import itertools
 import secrets
 import string
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from airsim_envs.client import Client
 from airsim_envs.errors import AirSimError
-from airsim_envs.inventory import Inventory
+from airsim_envs.inventory import SPAWN_PREFIX, Inventory
 from airsim_envs.level import MAX_POOL, Level, Target
 from airsim_envs.patterns import matching
 from airsim_envs.pose import Pose
 
-SPAWN_PREFIX = "RgbtSynth_"
 _PARKED = Pose((0.0, 0.0, 2000.0))  # underground, and above the depth where Unreal deletes actors
 
 
@@ -33,15 +32,8 @@ def destroy_spawned(client: Client) -> None:
 
 class Cast:
     def __init__(self, client: Client, inventory: Inventory, level: Level) -> None:
-        self._client, self._inventory, self._trust_assets = client, inventory, level.trust_assets
-        labelled: dict[str, Actor] = {}
-        for rule in level.meshes:
-            if rule.label:
-                for name in inventory.find(rule.pattern):
-                    labelled[name] = Actor(name, rule.material, rule.label)
-            else:
-                for name in matching(rule.pattern, labelled):
-                    del labelled[name]
+        self._client, self._inventory, self._level = client, inventory, level
+        labelled = self._by_rules(inventory.find)
         self.pools: list[tuple[Target, list[Actor]]] = []
         for target in level.targets:
             pool = (
@@ -62,12 +54,29 @@ class Cast:
         self.landmarks = sorted(found, key=lambda name: poses[name].position_m)
         self._away: set[Actor] = set()
 
+    def _by_rules(self, find: Callable[[str], list[str]]) -> dict[str, Actor]:
+        labelled: dict[str, Actor] = {}
+        for rule in self._level.meshes:
+            if rule.label:
+                for name in find(rule.pattern):
+                    labelled[name] = Actor(name, rule.material, rule.label)
+            else:
+                for name in matching(rule.pattern, labelled):
+                    del labelled[name]
+        return labelled
+
+    def admit(self, newcomers: list[str]) -> bool:
+        """Label the new meshes that a rule says to. True if there are any to give ids."""
+        if newcomers:
+            self.actors += self._by_rules(lambda pattern: matching(pattern, newcomers)).values()
+        return bool(newcomers)
+
     def _to_spawn(self, target: Target) -> list[Actor]:
         if self._client.dialect.cosys:  # what it spawns never appears in a mask
             return []
         listed = self._client.assets
         if listed is None:
-            listed = frozenset(target.spawn if self._trust_assets else ())
+            listed = frozenset(target.spawn if self._level.trust_assets else ())
         assets = itertools.cycle(asset for asset in target.spawn if asset in listed)
         return [
             Actor("", target.material, target.label, asset, _PARKED)
@@ -98,7 +107,7 @@ class Cast:
                         actor.asset,
                         _PARKED,
                         target.scale,
-                        trust=self._trust_assets,
+                        trust=self._level.trust_assets,
                     )
 
     def place(self, poses: Mapping[Actor, Pose]) -> None:

@@ -13,7 +13,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
 
-from airsim_envs.dialect import Image, ImageType, detect_dialect, read_fov_deg, read_pose
+from airsim_envs.dialect import Dialect, Image, ImageType, detect_dialect, read_fov_deg, read_pose
 from airsim_envs.errors import (
     AirSimError,
     BadFrameError,
@@ -55,10 +55,17 @@ class Client:
         self.vehicle, self.camera = vehicle, camera
         self.rpc = self._greet()
         try:
-            self.dialect = detect_dialect(self.rpc, vehicle, camera)
+            self.dialect = self._detect_dialect()
         except BaseException:
             self.close()
             raise
+
+    def _detect_dialect(self) -> Dialect:
+        try:
+            return detect_dialect(self.rpc, self.vehicle, self.camera)
+        except ConnectionLostError:  # a level that is still loading gets a second chance
+            self.reconnect()
+            return detect_dialect(self.rpc, self.vehicle, self.camera)
 
     def _greet(self) -> Connection:
         try:
@@ -99,8 +106,8 @@ class Client:
     def settings(self) -> dict[str, Any]:
         """The settings.json that the simulator started with; empty before AirSim 1.5."""
         try:
-            return dict(json.loads(self._if_offered("getSettingsString")[1]))
-        except (TypeError, ValueError):
+            return dict(json.loads(self._if_offered("getSettingsString")[1].encode()))
+        except (AttributeError, TypeError, ValueError):
             return {}
 
     # Camera
@@ -108,7 +115,11 @@ class Client:
     def capture(self, *image_types: ImageType) -> list[Image]:
         """Images of one rendered frame. Raises BadFrameError if any is empty or cut short."""
         requests = [self.dialect.image_request(self.camera, kind) for kind in image_types]
-        replies = self.rpc.call("simGetImages", requests, self.vehicle, *self.dialect.camera_suffix)
+        suffix = self.dialect.camera_suffix
+        try:
+            replies = self.rpc.call("simGetImages", requests, self.vehicle, *suffix)
+        except RemoteError as error:  # the same call worked when the dialect was probed
+            raise BadFrameError(str(error)) from error
         if not isinstance(replies, list) or len(replies) != len(requests):
             raise BadFrameError(f"the reply does not hold the {len(requests)} images asked for")
         return list(map(self.dialect.read_image, replies, image_types))
@@ -224,4 +235,4 @@ class Client:
         return bool(self._if_offered("simIsPaused")[1])
 
     def pause(self, paused: bool) -> None:
-        self.rpc.call("simPause", paused)
+        self._if_offered("simPause", paused)

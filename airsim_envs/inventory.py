@@ -10,6 +10,7 @@ from airsim_envs.client import Client
 from airsim_envs.errors import AirSimError
 from airsim_envs.patterns import any_of, escape, matching
 
+SPAWN_PREFIX = "RgbtSynth_"
 MAX_PROBES = 200_000
 _NAME_CHARACTERS = string.ascii_lowercase + string.digits + "_"
 
@@ -22,22 +23,38 @@ def startup_id(name: str) -> int:
 class Inventory:
     def __init__(self, client: Client) -> None:
         self._client = client
-        listed = client.actors()
-        self.is_complete = listed is not None
-        # The names that take an id, by the actor they belong to.
-        self._parts = {actor: [actor] for actor in sorted(listed or ())}
-        if client.dialect.cosys:
-            self._parts = _by_actor(sorted(client.components()), set(self._parts))
-        names = [name for parts in self._parts.values() for name in parts]
+        self._parts: dict[str, list[str]] = {}  # the names that take an id, by their actor
+        self._saved_ids: dict[str, int] = {}
+        self._probed: dict[str, list[str]] = {}
+        self._seen: set[str] = set()
+        self._getter_is_broken = False
+        self.meshes: list[str] = []  # the actors that have a mesh
+        self.is_complete = client.actors() is not None
+        self.newcomers()
+
+    def newcomers(self) -> list[str]:
+        """Note the meshes that have appeared since the last call, other than ours."""
+        client = self._client
+        listed = set(client.actors() or ()) if self.is_complete else set()
+        fresh = sorted(name for name in listed - self._seen if not name.startswith(SPAWN_PREFIX))
+        parts = {actor: [actor] for actor in fresh}
+        if fresh and client.dialect.cosys:
+            parts = _by_actor(sorted(set(client.components()) - self._saved_ids.keys()), listed)
+        names = [name for group in parts.values() for name in group]
         ids = client.segmentation_ids(names)
         # Before 1.4 the getter finds no name that has a capital letter.
         capitalised = [id_ for name, id_ in zip(names, ids, strict=True) if name != name.lower()]
-        if not client.dialect.cosys and max(capitalised, default=0) < 0:
+        if not (client.dialect.cosys or self._seen) and max(capitalised, default=0) < 0:
+            self._getter_is_broken = True
+        if self._getter_is_broken:
             ids = list(map(startup_id, names))
-        self._saved_ids = {name: id_ for name, id_ in zip(names, ids, strict=True) if id_ >= 0}
-        saved = self._saved_ids.keys()
-        self.meshes = [actor for actor, parts in self._parts.items() if not saved.isdisjoint(parts)]
-        self._probed: dict[str, list[str]] = {}
+        saved = {name: id_ for name, id_ in zip(names, ids, strict=True) if id_ >= 0}
+        meshes = [actor for actor, group in parts.items() if not saved.keys().isdisjoint(group)]
+        self._saved_ids |= saved
+        self._parts |= parts
+        self._seen |= listed
+        self.meshes += meshes
+        return meshes
 
     def find(self, pattern: str) -> list[str]:
         """The actors that match. Where the server cannot list them, this overwrites their ids."""

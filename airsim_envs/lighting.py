@@ -73,13 +73,12 @@ class Lighting:
         """It shows after `settle`."""
         if self.night_over_day is not None:
             self._set_time(light)
-        self._set_weather(light.weather)
+        self._weather_touched.update(light.weather)
+        if self._weather_touched and self.has_weather:
+            self._set_weather(light.weather)
 
     def _set_weather(self, amounts: Mapping[Weather, float]) -> None:
-        self._weather_touched.update(amounts)
-        if self._weather_touched and self.has_weather:
-            every = {kind: amounts.get(kind, 0.0) for kind in sorted(self._weather_touched)}
-            self._client.set_weather(every)
+        self._client.set_weather({kind: amounts.get(kind, 0.0) for kind in self._weather_touched})
 
     def settle(self) -> None:
         """The sun moves on a later tick than the call, so one frame is thrown away."""

@@ -3,7 +3,7 @@
 Published tables hold for few builds: old ones apply gamma, and Cosys-AirSim has its own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from airsim_envs.pose import Pose
 
 UNKNOWN = -1
 MAX_IDS = 256
-# What Cosys-AirSim draws for landscapes, foliage and brushes, which take no id.
-_COSYS_UNSUPPORTED = (0x000000, 0x959595)
 _MIN_SAMPLE_PX = 4
 
 
@@ -31,15 +29,16 @@ def pack(mask_rgb: np.ndarray) -> np.ndarray:
 class Palette:
     """Ids whose colours differ, in the order learnt. A slot is a position in that order."""
 
-    def __init__(self) -> None:
+    def __init__(self, reserved: Mapping[int, int] | None = None) -> None:
+        """`reserved` gives the slots of colours that the server draws whatever the id."""
         self.ids: list[int] = []
         self.tried = 0
-        self._slot_of_colour: dict[int, int] = {}
+        self._slot_of_colour: dict[int, int] = dict(reserved or {})
 
     def add(self, id_: int, colour: int) -> None:
         """An id that shares its colour with an earlier one is of no use and is passed over."""
         self.tried = id_ + 1
-        if not self.ids or colour not in self._slot_of_colour:
+        if colour not in self._slot_of_colour:
             self._slot_of_colour[colour] = len(self.ids)
             self.ids.append(id_)
 
@@ -60,8 +59,6 @@ class Palette:
         """
         if len(self.ids) >= wanted or self.tried == MAX_IDS:
             return
-        if camera.client.dialect.cosys:
-            self._slot_of_colour.update(dict.fromkeys(_COSYS_UNSUPPORTED, 0))
         sample = _pixels_that_take_ids(camera, viewpoints)
 
         def dominant_colour() -> int:

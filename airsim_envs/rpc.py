@@ -19,14 +19,14 @@ _BULK_BYTES = 1 << 14
 _MAPS = {*range(0x80, 0x90), 0xDE, 0xDF}
 _SHORT_ARRAYS = range(0x90, 0xA0)
 _LONG_ARRAY_HEADER_BYTES = {0xDC: 3, 0xDD: 5}
-_FLOAT_TYPES = {0xCA: np.dtype(">f4"), 0xCB: np.dtype(">f8")}
+_FLOAT_TYPES: dict[int, np.dtype] = {0xCA: np.dtype(">f4"), 0xCB: np.dtype(">f8")}
 
 
 class Decoder:
     """Bytes in, messages out, with long runs of floats as float32 arrays.
 
     A depth image travels as one tagged float a pixel. Reading those in place is several times
-    quicker than making a Python float of each. Buffers are reused, as fresh ones cost as much again.
+    quicker than making a Python float of each. Buffers are reused, since fresh pages are slow.
     """
 
     def __init__(self) -> None:

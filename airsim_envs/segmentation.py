@@ -15,6 +15,10 @@ from airsim_envs.errors import AirSimError, BadFrameError
 from airsim_envs.inventory import Inventory
 from airsim_envs.level import Level
 from airsim_envs.palette import UNKNOWN, Palette
+from airsim_envs.patterns import matching
+
+# What Cosys-AirSim draws for landscapes, foliage and brushes, which take no id.
+_COSYS_UNSUPPORTED = (0x000000, 0x959595)
 
 
 class Segmentation:
@@ -32,7 +36,10 @@ class Segmentation:
         self._actors, self._max_unknown_fraction = actors, max_unknown_fraction
         named = [rule.material for rule in level.meshes if not rule.label]
         self.materials = list(dict.fromkeys([level.default_material, *named]))
-        self.palette = Palette()
+        rules = [r for r in level.meshes if not r.label and matching(r.pattern, ["Landscape_0"])]
+        landscape = self.materials.index(rules[-1].material) if rules else 0
+        unsupported = _COSYS_UNSUPPORTED if camera.client.dialect.cosys else ()
+        self.palette = Palette(dict.fromkeys(unsupported, landscape))
 
     @property
     def part_count(self) -> int:
@@ -88,9 +95,11 @@ class Segmentation:
 
     def tell_apart(self, parts: np.ndarray) -> np.ndarray:
         """Finish `read` with a second mask of the same, unmoved scene, if that is needed."""
+        if not self.shares_ids:
+            return parts
         first_actor, group_count = len(self.materials), self._group_count
-        seen = np.flatnonzero(np.bincount(parts.ravel())[first_actor:])
-        groups = {int(g): self._group(g) for g in seen if len(self._group(g)) > 1}
+        seen = np.flatnonzero(np.bincount(parts.ravel())[first_actor:]).tolist()
+        groups = {g: self._group(g) for g in seen if len(self._group(g)) > 1}
         if not groups:
             return parts
         largest = max(map(len, groups.values()))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
-import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from airsim_envs.aiming import Aim, View
 from airsim_envs.camera import Camera
 from airsim_envs.cast import Cast, destroy_spawned
 from airsim_envs.client import Client
@@ -25,17 +26,14 @@ from airsim_envs.errors import (
 )
 from airsim_envs.inventory import Inventory
 from airsim_envs.level import Level
-from airsim_envs.lighting import Light, Lighting
+from airsim_envs.lighting import Lighting
 from airsim_envs.placement import choose_poses
-from airsim_envs.pose import Pose, Vector, as_vector
+from airsim_envs.pose import Pose
 from airsim_envs.segmentation import Segmentation
-from airsim_envs.settings import check_settings, vehicle_start_m
+from airsim_envs.settings import check_settings
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-_OVERVIEW_M = 80.0
-_SOUNDING_FROM_M = 1000.0
-_CLEARANCE_M = 5.0
 
 
 class Part(NamedTuple):
@@ -43,19 +41,6 @@ class Part(NamedTuple):
 
     material: str
     label: str | None = None
-
-
-@dataclass(frozen=True)
-class View:
-    altitude_m: float = 50.0  # above the point looked at
-    pitch_deg: float = 45.0  # below the horizon
-    yaw_deg: float = 0.0
-    roll_deg: float = 0.0
-    fov_deg: float = 60.0
-    light: Light = field(default_factory=Light)
-    daylight: Light | None = None  # also take the same view in this light
-    aim_at_actor: bool = False  # look at a labelled actor of the level, not a spot in its area
-    band: tuple[float, float] = (0.0, 1.0)  # the share of those to pick from, south to north
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +117,6 @@ class Session:
 
     def _save_pause(self) -> None:
         check_settings(self.client.settings)
-        self._start_m = np.array(vehicle_start_m(self.client.settings, self.client.vehicle))
         was_paused = self.client.is_paused()
         self._undo.append(lambda: self.client.pause(was_paused))
 
@@ -153,31 +137,26 @@ class Session:
     def _find_cast(self) -> None:
         self.cast = Cast(self.client, self.inventory, self.level)
         self._undo += [self.cast.send_home, self.lighting.restore]
+        self._aim = Aim(self.camera, self.level.area, self.cast.landmarks)
         self.segmentation = Segmentation(
             self.camera, self.inventory, self.level, self.cast.actors, self._max_unknown_fraction
         )
 
     def _measure_light(self) -> None:
-        self.camera.move(next(self._viewpoints()))
+        self.camera.move(next(self._aim.overviews()))
         self.lighting.measure()
 
     def _stage(self) -> None:
         """Safe to repeat, since a lost simulator may have restarted and forgotten it all."""
         if not self._staged:
             self.client.pause(False)
+            # The first image of each type after a start is not to be trusted.
+            self.camera.retry(lambda: self.client.capture(*ImageType))
             self.cast.spawn()
             segmentation = self.segmentation
-            segmentation.palette.learn(self.camera, segmentation.part_count, self._viewpoints())
+            segmentation.palette.learn(self.camera, segmentation.part_count, self._aim.overviews())
             segmentation.assign()
             self._staged = True
-
-    def _viewpoints(self) -> Iterator[Pose]:
-        area = self.level.area
-        north_m, east_m = sum(area.north_m) / 2, sum(area.east_m) / 2
-        yield _above((north_m, east_m, self._ground_down_m(north_m, east_m)), _OVERVIEW_M)
-        for pose in self.client.object_poses(self.cast.landmarks[:10]):
-            if pose.is_valid:
-                yield _above(as_vector(pose.position_m - self._start_m), 15)
 
     # Shooting
 
@@ -186,6 +165,9 @@ class Session:
         self.prepare()
 
         def attempt() -> Shot:
+            # Traffic that the level spawns as it runs would otherwise go without boxes.
+            if self.cast.admit(self.inventory.newcomers()):
+                self._staged = False
             self._stage()
             return self._shoot(view, deepcopy(rng))
 
@@ -194,7 +176,7 @@ class Session:
     def _shoot(self, view: View, rng: np.random.Generator) -> Shot:
         camera, segmentation = self.camera, self.segmentation
         self.cast.send_home()
-        camera.move(self._aim(view, rng), view.fov_deg)
+        camera.move(self._aim.draw(view, rng), view.fov_deg)
         self.lighting.set(view.daylight or view.light)
         self.lighting.settle()
         if any(pool for _, pool in self.cast.pools):
@@ -205,10 +187,15 @@ class Session:
             self.lighting.set(view.light)
             self.lighting.settle()
 
+        blanks = itertools.count()
+
         def capture() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             rgb, depth_m, mask = camera.capture(*ImageType)
             if not (view.daylight or rgb.any()):
                 raise BadFrameError("the scene image is black")
+            # A night, or a mask of id 0 alone, may truly be black. Then it is so twice.
+            if not (rgb.any() and mask.any()) and not next(blanks):
+                raise BadFrameError("an image is black")
             return rgb, depth_m, segmentation.tell_apart(segmentation.read(mask, depth_m))
 
         if segmentation.shares_ids:
@@ -233,41 +220,11 @@ class Session:
             return depth_m, self.segmentation.read(mask, depth_m)
 
         depth_m, part_at = self.camera.retry(look)
-        eye = Pose(as_vector(self._start_m)).then(self.camera.pose)
+        eye = self._aim.vehicle_start.then(self.camera.pose)
         materials, fov_deg = self.segmentation.materials, self.camera.fov_deg
         self.cast.place(
             choose_poses(self.cast.pools, eye, fov_deg, depth_m, part_at, materials, rng)
         )
-
-    def _aim(self, view: View, rng: np.random.Generator) -> Pose:
-        area = self.level.area
-        northness, landmarks = rng.uniform(*view.band), self.cast.landmarks
-        north_m, east_m = np.interp(northness, (0, 1), area.north_m), rng.uniform(*area.east_m)
-        down_m = None
-        if view.aim_at_actor and landmarks:
-            (pose,) = self.client.object_poses([landmarks[int(northness * len(landmarks))]])
-            if pose.is_valid:
-                spread_m = 0.5 * view.altitude_m * math.tan(math.radians(view.fov_deg) / 2)
-                off_centre_m = (*rng.uniform(-spread_m, spread_m, 2), 0)
-                north_m, east_m, down_m = pose.position_m - self._start_m + off_centre_m
-        if down_m is None:
-            down_m = self._ground_down_m(north_m, east_m)
-        back_m = view.altitude_m / math.tan(math.radians(max(view.pitch_deg, 15)))
-        north_m -= back_m * math.cos(math.radians(view.yaw_deg))
-        east_m -= back_m * math.sin(math.radians(view.yaw_deg))
-        down_m -= view.altitude_m
-        if area.ground_down_m is None:  # a hill may lie under the camera
-            down_m = min(down_m, self._ground_down_m(north_m, east_m) - _CLEARANCE_M)
-        position_m = float(north_m), float(east_m), float(down_m)
-        return Pose.facing(position_m, view.yaw_deg, -view.pitch_deg, view.roll_deg)
-
-    def _ground_down_m(self, north_m: float, east_m: float) -> float:
-        if self.level.area.ground_down_m is not None:
-            return self.level.area.ground_down_m - self._start_m[2]
-        self.camera.move(_above((north_m, east_m, 0.0), _SOUNDING_FROM_M))
-        depth_m = self.camera.retry(lambda: self.camera.capture(ImageType.DEPTH))[0]
-        below_m = float(depth_m[depth_m.shape[0] // 2, depth_m.shape[1] // 2])
-        return below_m - _SOUNDING_FROM_M if math.isfinite(below_m) else 0.0
 
     # Losing the simulator, and leaving it
 
@@ -327,8 +284,3 @@ class Session:
             except ConnectionLostError:
                 continue
         log.warning("The simulator does not answer, so it was not restored. Restart it.")
-
-
-def _above(point_m: Vector, height_m: float) -> Pose:
-    north_m, east_m, down_m = point_m
-    return Pose.facing((north_m, east_m, down_m - height_m), pitch_deg=-90)

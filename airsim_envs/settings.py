@@ -9,6 +9,8 @@ from airsim_envs.errors import AirSimError
 from airsim_envs.lighting import DEFAULT_LATITUDE_DEG
 from airsim_envs.pose import Vector
 
+_MAIN_CAMERA = -1
+
 
 def make_settings(
     size_px: tuple[int, int] = (640, 512),
@@ -19,11 +21,12 @@ def make_settings(
 ) -> dict[str, Any]:
     """Bound to loopback: the server has no authentication, and by default listens everywhere."""
     width, height = size_px
-    captures: list[dict[str, Any]] = [
-        {"ImageType": int(kind), "Width": width, "Height": height, "FOV_Degrees": fov_deg}
-        for kind in ImageType
+    size = {"Width": width, "Height": height, "FOV_Degrees": fov_deg}
+    # The main camera's post-processing is copied over every capture, so its blur must go too.
+    captures = [
+        {"ImageType": int(kind), **size, "MotionBlurAmount": 0}
+        for kind in (*ImageType, _MAIN_CAMERA)
     ]
-    captures[0]["MotionBlurAmount"] = 0
     return {
         "SettingsVersion": 2.0 if cosys else 1.2,
         "SimMode": "ComputerVision",

@@ -1,6 +1,6 @@
 """Time one 640x512 scene + mask + depth capture, from request to arrays, with three clients.
 
-    python -m benchmarks.airsim_capture [--airsim PYTHON] [--cosys PYTHON]
+    python benchmarks/airsim_capture.py [--airsim PYTHON] [--cosys PYTHON]
 
 Each PYTHON belongs to an environment with that client (docs/airsim.md has the commands). The server
 is the tests' stand-in, in a process of its own, replaying one reply so that only clients are timed.

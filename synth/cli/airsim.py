@@ -56,9 +56,7 @@ def _print_report(report: dict) -> None:
     print(f"Dialect:  {report['dialect']}")
     print(f"Images:   {sizes}")
     print(f"Night:    {night}")
-    print(
-        f"Meshes:   {'this build cannot list them' if report['meshes'] is None else report['meshes']}"
-    )
+    print(f"Meshes:   {report['meshes'] or 'none listed'}")
     print(f"Labelled: {labelled or 'nothing'}")
     unmatched = [f"{name} ({count})" for name, count in report["unmatched_meshes"].items()]
     for heading, lines in (

@@ -8,9 +8,10 @@ from functools import partial
 
 import numpy as np
 
+from airsim_envs.aiming import View
 from airsim_envs.client import Weather
 from airsim_envs.lighting import Light
-from airsim_envs.session import Session, View
+from airsim_envs.session import Session
 from synth.core.config import RenderConfig
 from synth.core.environments import load_config
 from synth.core.errors import SynthError

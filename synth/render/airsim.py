@@ -12,6 +12,7 @@ from synth.render import shading
 from synth.render.airsim_surfaces import normals_from_depth, part_means, shade_and_light
 from synth.render.airsim_take import Take
 from synth.render.buffers import Buffers, Objects
+from synth.render.filters import blur
 from synth.render.flat import flat_radiance
 from synth.render.lighting import lighting_for
 from synth.render.response import thermal_response
@@ -24,6 +25,8 @@ _LINEAR = linear_colour(np.arange(256) / 255).astype(np.float32)
 # gain, shows it about as dark again, and as noisy as a real one would.
 _NIGHT_SCALE = 1 / 50
 _MOONLIGHT = np.array([1.0, 1.2, 1.6]) * 1e-3
+_SUNLESS_COVER = 0.75
+_OLD_SHADE = 0.3  # without the sun, this much is left of the daylight picture's shadows
 _MOST_ENGINE = 0.5  # an actor is one surface, so its engine warms all of it
 
 
@@ -61,6 +64,8 @@ def take_buffers(take: Take, config: RenderConfig, rng: Generator) -> Buffers:
         radiance = by_part[rows[::samples, ::samples]]
     else:
         darkness = np.clip(mean_log[part_at] - log_albedo, -2, 2)
+        if take.conditions.night or take.conditions.cloud_cover > _SUNLESS_COVER:
+            sunlit = 1 - _OLD_SHADE * blur(1 - sunlit, width / 100)
         radiance = np.empty((height, width), np.float32)
         rays_m = _rays(view, np.where(is_sky, np.float32(1), shot.depth_m))
         shading.shade_thermal(

@@ -10,8 +10,7 @@ _DEPTH_STEP = 2**-10  # AirSim passes depth through 16-bit floats
 _STEEPEST = 6.0  # a depth step of more pixel widths than this is an edge
 _LEVEL_WITHIN = 0.1  # tilts below this are mostly the depth's rounding
 _AMBIENT = 0.2  # light in the shade, over that of the sun
-_SHADE_BELOW, _SUN_ABOVE = np.log([0.3, 0.65])  # of a part's own sunlit brightness
-_BLUER_IN_SHADE = 0.2
+_BLUER_IN_SHADE = 0.4  # the rise in log(blue / red) under a clear sky
 
 
 @njit(cache=True)
@@ -72,13 +71,17 @@ def normals_from_depth(
     return cv2.merge([east * per_length, north * per_length, up * per_length])
 
 
-def part_means(
-    values: np.ndarray, part_at: np.ndarray, weights: np.ndarray | None = None
-) -> np.ndarray:
-    parts = part_at.ravel()
-    weighted = values if weights is None else values * weights
-    total = np.bincount(parts, None if weights is None else weights.ravel())
-    return (np.bincount(parts, weighted.ravel()) / np.maximum(total, 1e-9)).astype(np.float32)
+@njit(cache=True)
+def part_means(values: np.ndarray, part_at: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """The mean of each part's `counted` pixels, or 0 if it has none."""
+    sums = np.zeros(part_at.max() + 1)
+    counts = np.zeros_like(sums)
+    for y in range(part_at.shape[0]):
+        for x in range(part_at.shape[1]):
+            if counted[y, x]:
+                sums[part_at[y, x]] += values[y, x]
+                counts[part_at[y, x]] += 1
+    return (sums / np.maximum(counts, 1)).astype(np.float32)
 
 
 def shade_and_light(
@@ -96,14 +99,19 @@ def shade_and_light(
     toward_sun = np.maximum(cv2.transform(normals, sun[None]), 0)
     red, green, blue = cv2.split(cv2.log(daylight + np.float32(1e-4)))
     brightness, blueness = green - cv2.log(_AMBIENT + toward_sun), blue - red
-    is_bright = brightness >= part_means(brightness, part_at)[part_at] - 1e-3
+    usual = part_means(brightness, part_at, np.ones(part_at.shape, bool))
+    is_bright = brightness >= usual[part_at] - 1e-3
     brightness -= part_means(brightness, part_at, is_bright)[part_at]
     blueness -= part_means(blueness, part_at, is_bright)[part_at]
-    dark = np.clip((_SUN_ABOVE - brightness) / np.float32(_SUN_ABOVE - _SHADE_BELOW), 0, 1)
-    sunlit = (1 - dark * np.clip(0.5 + blueness / _BLUER_IN_SHADE, 0, 1)).astype(np.float32)
+    # Each is about 1 in a shadow. Darkness alone counts only if it is a shadow's full depth.
+    dark = -brightness / np.maximum(cv2.log(1 + toward_sun / _AMBIENT), 0.7)
+    bluer = np.clip(blueness / _BLUER_IN_SHADE, -1, np.clip(3 * dark, 0, 1))
+    sunlit = np.clip((1.15 - dark - 0.7 * bluer) / 0.4, 0, 1)
+    weights = (1 - sunlit) ** 2 * ~is_actor
+    shade_depth = np.float32((brightness * weights).sum() / max(weights.sum(), 1e-9))
     if is_actor.any():  # too small and too many-coloured to judge: go by the ground around
         around = (~is_actor).astype(np.float32)
         reach_px = max(sunlit.shape) / 80
         nearby = (blur(sunlit * around, reach_px) + 1e-3) / (blur(around, reach_px) + 1e-3)
         sunlit[is_actor] = nearby[is_actor].clip(0, 1)
-    return sunlit, _AMBIENT + toward_sun * sunlit
+    return sunlit, (_AMBIENT + toward_sun) * cv2.exp(shade_depth * (1 - sunlit))

@@ -59,7 +59,7 @@ def calls():
     rgb, depth_m, mask = capture()
     if package == "airsim":
         rgb, mask = rgb[..., ::-1], mask[..., ::-1]
-    client.simIsPaused()
+    client.simIsPause()
     client.simPause(True)
     client.simDestroyObject(name)
     return {"actors": actors, "images": [zlib.crc32(a.tobytes()) for a in (rgb, depth_m, mask)]}

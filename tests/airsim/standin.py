@@ -184,7 +184,8 @@ class StandIn(RpcServer):
     def simGetSegmentationObjectID(self, name):
         if self.cosys or self.release < 140:
             return self.ids.get(name, -1)
-        return next((id_ for mesh, id_ in self.ids.items() if mesh.lower() == name), -1)
+        found = (n for n, actor in self.actors.items() if actor.asset and n.lower() == name)
+        return next((self.ids.get(mesh, 0) for mesh in found), -1)
 
     def simSpawnObject(self, name, asset, pose, scale, physics, is_blueprint=False):
         if asset not in self.world.assets or is_blueprint:

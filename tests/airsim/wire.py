@@ -30,7 +30,7 @@ class Silence(Exception):
 
 
 def convert(value, kind, arrays):
-    """Structs come out as dicts. Unlike rpclib, which leaves it unset, a missing field is refused."""
+    """Structs come out as dicts. A missing field, which rpclib would leave unset, is refused."""
     if isinstance(kind, dict):
         if arrays and isinstance(value, list) and len(value) == len(kind):
             value = dict(zip(kind, value, strict=True))
