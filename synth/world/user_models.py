@@ -82,8 +82,6 @@ def _read(model: UserModel) -> list[Piece]:
         raise SynthError("it is not a .gltf, .glb or .obj file. Export it as one.")
     try:
         pieces = readers[suffix](model.path, model.own_colours)
-        if any(piece.points.shape[1:] != (3, 3) for piece in pieces):
-            raise ValueError("a vertex does not have three coordinates")
     except (*_DAMAGE, struct.error, RecursionError, MemoryError, StopIteration) as error:
         raise SynthError(f"it is cut short, damaged or not a {suffix} file.") from error
     if not all(np.isfinite(piece.points).all() for piece in pieces):

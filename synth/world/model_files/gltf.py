@@ -75,12 +75,13 @@ class _Reader:
         self.textures: dict[int, np.ndarray] = {}
 
     def pieces(self) -> list[Piece]:
-        placed, triangles = [], 0
+        placed: list[tuple[Json, Json, np.ndarray, tuple[str, ...]]] = []
+        triangles = 0
         nodes = {number: (matrix, names) for number, matrix, names in self._walk()}
         for number, (matrix, names) in nodes.items():
             node = self.header["nodes"][number]
-            mesh = self.header["meshes"][node["mesh"]] if "mesh" in node else {"primitives": ()}
-            for primitive in mesh["primitives"]:
+            mesh: Json = self.header["meshes"][node["mesh"]] if "mesh" in node else {}
+            for primitive in mesh.get("primitives", ()):
                 if primitive.get("mode", _TRIANGLES) >= _TRIANGLES:  # not points or lines
                     triangles += self._triangle_count(primitive)
                     placed.append((node, primitive, matrix, (mesh.get("name", ""), *names)))

@@ -1,9 +1,13 @@
-"""Wavefront OBJ. trimesh reads the geometry; names and materials are read here."""
+"""Wavefront OBJ and MTL.
+
+trimesh's reader is not used: it joins the names of objects, groups and materials into one, counts
+negative indices from the file's end, and passes over every vertex once for each group.
+"""
 
 from __future__ import annotations
 
-import io
 import re
+from array import array
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -11,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from trimesh.exchange.obj import load_obj
 
 from synth.world.model_files.piece import (
     WITHOUT_COLOURS,
@@ -24,13 +27,13 @@ from synth.world.model_files.piece import (
 from synth.world.surfaces import linear_colour
 
 _MAP_OPTIONS = re.compile(r"(?:-\w+(?:\s+(?:on|off|[-+.\d]+)(?=\s))+\s+)*")
+_WIDTHS = {"v": 6, "vt": 2, "vn": 3}  # a vertex may carry a colour
+_ABSENT = -1
 Names = tuple[str, str, str]  # material, group, object
 
 
 def read_obj(path: Path, colours: bool) -> list[Piece]:
-    geometry_text, groups, libraries = _regroup(read_limited(path))
-    if not groups:
-        return []
+    tables, groups, libraries = _parse(read_limited(path))
     folder = ModelFolder(path)
     materials: dict[str, dict[str, str]] = {}
     for library in libraries if colours else ():
@@ -41,25 +44,23 @@ def read_obj(path: Path, colours: bool) -> list[Piece]:
         name = _MAP_OPTIONS.sub("", reference, count=1).strip('"')
         return decode_texture(folder.read(name, WITHOUT_COLOURS), name)
 
-    loaded = load_obj(io.StringIO(geometry_text), skip_materials=True, split_objects=True)
+    full_scale = 255 if (tables["v"][:, 3:] > 1.5).any() else 1
     pieces = []
-    for number, names in enumerate(groups):
-        mesh, material = loaded["geometry"][str(number)], materials.get(names[0], {})
-        faces, uv = mesh["faces"], getattr(mesh["visual"], "uv", None)
+    for names, rows in groups.items():
+        vertices, material = tables["v"][rows[..., 0]], materials.get(names[0], {})
         fields: dict[str, Any] = {}
-        if "vertex_normals" in mesh:
-            fields["normals"] = mesh["vertex_normals"][faces]
-        if "map_kd" in material and uv is not None:
+        if (rows[..., 2] != _ABSENT).all():
+            fields["normals"] = tables["vn"][rows[..., 2]]
+        if "map_kd" in material and (rows[..., 1] != _ABSENT).all():
             fields["texture"] = texture(material["map_kd"])
-            fields["uv"] = (uv[:, :2] * [1, -1] + [0, 1])[faces]
+            fields["uv"] = tables["vt"][rows[..., 1]] * [1, -1] + [0, 1]
             fields["min_opacity"] = 0.5 if "map_d" in material else 0
-        elif colours and "vertex_colors" in mesh:
-            srgb = mesh["vertex_colors"][:, :3]
-            fields["tint"] = linear_colour(srgb / (255 if srgb.max() > 1 else 1))[faces]
+        elif colours and np.isfinite(vertices).all():
+            fields["tint"] = linear_colour((vertices[..., 3:] / full_scale).clip(0, 1))
         elif "kd" in material:
             srgb = np.array(material["kd"].split()[:3], float).clip(0, 1)
-            fields["tint"] = np.broadcast_to(linear_colour(srgb), (*faces.shape, 3))
-        pieces.append(Piece(tuple(filter(None, names)), mesh["vertices"][faces], **fields))
+            fields["tint"] = np.broadcast_to(linear_colour(srgb), rows.shape)
+        pieces.append(Piece(tuple(filter(None, names)), vertices[..., :3], **fields))
     return pieces
 
 
@@ -70,39 +71,46 @@ def _statements(content: bytes) -> Iterator[tuple[str, str]]:
         yield keyword.lower(), "".join(rest).strip()
 
 
-def _regroup(content: bytes) -> tuple[str, list[Names], list[str]]:
-    """Tidy text with one numbered object for each set of names, those names, and the MTL files."""
-    vertices: dict[str, list[str]] = {"v": [], "vt": [], "vn": []}
+def _parse(content: bytes) -> tuple[dict[str, np.ndarray], dict[Names, np.ndarray], list[str]]:
+    """The vertex tables, each set of names' (faces, 3, 3) rows of them, and the MTL files."""
+    tables = {keyword: array("d") for keyword in _WIDTHS}
     current = {"usemtl": "", "g": "", "o": ""}
-    faces: dict[Any, list[str]] = {}
+    groups: dict[Any, array[int]] = {}
     libraries, triangles = [], 0
     for keyword, rest in _statements(content):
-        if keyword in vertices:
-            vertices[keyword].append(" ".join([keyword, *rest.partition("#")[0].split()]))
-        elif keyword == "f":
-            corners = rest.partition("#")[0].split()
-            if "-" in rest:  # counted back from the last vertex so far
-                corners = [_absolute(corner, vertices) for corner in corners]
-            own = faces.setdefault(tuple(current.values()), [])
-            own += [f"f {corners[0]} {b} {c}" for b, c in pairwise(corners[1:])]
-            triangles += len(corners) - 2
-            refuse_past_limits(triangles, len(faces))
+        words = rest.partition("#")[0].split()
+        if keyword in tables:
+            width, coloured = _WIDTHS[keyword], keyword == "v" and len(words) >= 6
+            values = words[: width if coloured else min(width, 3)]
+            tables[keyword].extend([*map(float, values), *[np.nan] * (width - len(values))])
+        elif keyword == "f" and len(words) > 2:
+            first, *others = (_corner(word, tables) for word in words)
+            rows = groups.setdefault(tuple(current.values()), array("q"))
+            for second, third in pairwise(others):
+                rows.extend(first + second + third)
+            triangles += len(words) - 2
+            refuse_past_limits(triangles, len(groups))
         elif keyword in current:
             current[keyword] = rest
         elif keyword == "mtllib":
             libraries += re.split(r"(?<=\.mtl)\s+", rest.replace('"', ""), flags=re.IGNORECASE)
-    faces = {names: own for names, own in faces.items() if own}
-    lines = [line for own in vertices.values() for line in own]
-    for number, own in enumerate(faces.values()):
-        lines += [f"o {number}", *own]
-    return "\n".join(lines), list(faces), list(dict.fromkeys(libraries))
-
-
-def _absolute(corner: str, vertices: dict[str, list[str]]) -> str:
-    return "/".join(
-        str(len(so_far) + 1 + int(index)) if index.startswith("-") else index
-        for index, so_far in zip(corner.split("/"), vertices.values(), strict=False)
+    return (
+        {name: np.reshape(tables[name], (-1, width)) for name, width in _WIDTHS.items()},
+        {names: np.reshape(rows, (-1, 3, 3)) for names, rows in groups.items()},
+        list(dict.fromkeys(libraries)),
     )
+
+
+def _corner(word: str, tables: dict[str, array[float]]) -> list[int]:
+    """Its rows of v, vt and vn. A file counts from 1, or back from the last row so far."""
+    rows = [_ABSENT] * 3
+    for column, (text, name) in enumerate(zip(word.split("/"), _WIDTHS, strict=False)):
+        if text or not column:
+            index = int(text)
+            rows[column] = index - 1 if index >= 0 else len(tables[name]) // _WIDTHS[name] + index
+            if rows[column] < 0:
+                raise IndexError(word)
+    return rows
 
 
 def _materials(content: bytes) -> dict[str, dict[str, str]]:
