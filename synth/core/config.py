@@ -68,7 +68,7 @@ class Flyers(Section):
 
     mix: Weights[Literal["bird", "drone"]] = {"bird": 1, "drone": 1}
     count: Annotated[Span, within(0, 100)] = (0, 0)
-    bird_span_px: Annotated[Span, within(1, 1000)] = (2, 34)
+    bird_span_px: Annotated[Span, within(1, 1000)] = (3, 36)
     drone_span_px: Annotated[Span, within(1, 1000)] = (5, 40)
     swarm_chance: Fraction = 0.1
     swarm_size: Annotated[Span, within(2, 100)] = (4, 14)
@@ -100,12 +100,12 @@ class UserModel(Section):
 
 
 class Labels(Section):
-    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.7  # on each side
+    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.4  # on each side
     padding_share: Annotated[float, Field(ge=0, le=2)] = 0.05  # of the box's size, on each side
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this
     min_size_px: Annotated[float, Field(ge=0)] = 3  # a shorter silhouette is an ignore region
-    min_visible: Fraction = 0.4
+    min_visible: Fraction = 0.45
     max_truncation: Fraction = 0.8
 
 

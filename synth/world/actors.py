@@ -95,6 +95,7 @@ def add_vehicle(
         engine=engine,
         heated=max(warmth * rng.random(), rng.random() ** (4 if site.conditions.night else 1.5)),
         lit=lit,
+        soak_k=site.car_soak_k * rng.uniform(0.3, 1.3),
         passing=running or warmth > 0.7,
     )
     body = Plot(at, length_m, 1.8, yaw)

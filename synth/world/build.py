@@ -57,6 +57,7 @@ def _surfaces(site: Site, instances: np.ndarray, rng: Generator) -> tuple[Surfac
     )
     material = np.array([index[p.material] for p in parts])[part]
     surfaces = draw_surfaces(materials, material, rng, owner, engine, heated, lit)
+    surfaces.rows["offset_k"] += np.append(np.zeros(len(ground)), instances["soak_k"])[owner]
     given = np.array([p.colour or (np.nan,) * 3 for p in parts])[part]
     np.copyto(surfaces.rows["colour"], given, where=~np.isnan(given))
     return surfaces, first[len(ground) :].astype(np.int32)

@@ -12,9 +12,9 @@ _TREES = {
 }
 TOWN_CLUTTER = {
     "heap": 5, "cabinet": 3, "bollard": 1.5, "sign": 1, "bench": 1, "shed": 1.3, "scooter": 1.5,
-    "garden_lamp": 1.5, "street_lamp": 1, "floodlight": 0.8,
+    "garden_lamp": 1.5, "street_lamp": 1, "floodlight": 1.8, "post": 2.5,
 }  # fmt: skip
-WILD_CLUTTER = {"rock": 6, "log": 3, "animal": 0.4, "heap": 0.7}
+WILD_CLUTTER = {"rock": 6, "log": 3, "animal": 0.4, "heap": 0.7, "post": 2}
 _LAMP_POOL_M = {"street_lamp": 11.0, "garden_lamp": 5.0, "floodlight": 20.0}
 
 

@@ -17,7 +17,7 @@ def _add_flock(site: Site, view: Viewpoint, size: int) -> None:
     kind, model = pick(rng, flyers.mix), site.stand_in("air")
     span_m = rng.uniform(*(model.size_m if model else _SPAN_M[kind]))
     smallest, largest = flyers.bird_span_px if kind == "bird" else flyers.drone_span_px
-    span_px = smallest * (largest / smallest) ** rng.triangular(0, 1, 0.4)
+    span_px = smallest * (largest / smallest) ** rng.triangular(0, 1, 0.45)
     focal_px, axes = view.focal_px(width_px), view.axes
     centre_px = np.array([rng.uniform(-0.47, 0.47) * width_px, rng.uniform(-0.47, 0.2) * height_px])
     course, spread_px = site.heading(), (size > 1) * (10 + 2 * span_px) * math.sqrt(size) / 2

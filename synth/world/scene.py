@@ -25,6 +25,7 @@ INSTANCE = np.dtype(
         ("engine", "f8"),  # from 0 (cold) to 1
         ("heated", "f8"),  # likewise, the inside
         ("lit", "f8"),
+        ("soak_k", "f8"),  # heat that the whole object has stored, such as a car behind glass
         ("passing", "?"),  # not here long enough to cool the ground with its shadow
         ("airborne", "?"),  # z is absolute, and it does not repeat with the tile
     ]

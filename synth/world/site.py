@@ -36,6 +36,8 @@ class Site:
             for span in (world.people, world.vehicles, world.trees, world.clutter)
         )
         self.lamps_lit = rng.uniform(*config.visible.lamps_lit) * conditions.night
+        # Cars that stood in the same weather have much the same history.
+        self.car_soak_k = rng.uniform(-1, 3) if conditions.night else rng.uniform(-1, 8)
         self.ground = np.zeros((GROUND_TEXELS, GROUND_TEXELS), np.uint8)
         self.ground_materials: list[str] = []
         self.meshes: list[Mesh] = []
@@ -143,6 +145,7 @@ class Site:
         engine: float = 0.0,
         heated: float = 0.0,
         lit: bool = False,
+        soak_k: float = 0.0,
         passing: bool = False,
         airborne: bool = False,
     ) -> None:
@@ -163,6 +166,7 @@ class Site:
                 engine,
                 heated,
                 lit,
+                soak_k,
                 passing,
                 airborne,
             )

@@ -170,7 +170,7 @@ def _fenced(site: Site, ground: Plot) -> None:
         dressing.add_border(site, strip.part(0, -0.3, strip.length_m, 0), "fence")
         at = strip.at(site.rng.uniform(-0.4, 0.4) * strip.length_m, 1)
         dressing.add_lamp(site, at, "floodlight", strip.yaw + math.pi / 2)
-    dressing.add_clutter(site, ground, 15 * ground.hectares, {"heap": 2, "floodlight": 3})
+    dressing.add_clutter(site, ground, 25 * ground.hectares, {"heap": 1, "floodlight": 4})
     for strip in ground.edges(2):
         dressing.add_clutter(site, strip, 1, TOWN_CLUTTER)
         actors.add_people(site, strip, 0.5, RESTING)
@@ -189,8 +189,8 @@ def _playing_area(site: Site, area: Plot, equipment: str) -> None:
         site.stroke(lines, end.part(u_m + 1.5, 0, 0, 0).arc(end.width_m * 0.43, -1.7, 1.7), width_m)
         site.claim(at := end.at(u_m - 0.6, 0))
         site.place(equipment, at, end.yaw)
-        if site.chance(0.55):
-            actors.add_people(site, end.part(u_m + 5.5, 0, 9, 10), 3, PLAYING)
+        if site.chance(0.5):
+            actors.add_people(site, end.part(u_m + 4.5, 0, 7, 8), 3.5, PLAYING)
 
 
 def courts(site: Site, plot: Plot) -> None:

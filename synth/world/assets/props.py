@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from synth.world.mesh import Mesh, MeshBuilder
 
+_POLES = ("painted_metal", "stone", "concrete")
 _CASINGS = ("painted_metal", "plastic", "bare_metal", "stone", "wood", "machinery")
 
 
@@ -16,7 +17,7 @@ def _pole(height_m: float, radius_m: float, material: str = "painted_metal") -> 
 
 def street_lamp(rng: Generator) -> Mesh:
     height_m, reach_m = rng.uniform(5.5, 9), rng.uniform(0.8, 2)
-    builder = _pole(height_m, rng.uniform(0.05, 0.11), str(rng.choice(["painted_metal", "stone"])))
+    builder = _pole(height_m, rng.uniform(0.05, 0.11), str(rng.choice(_POLES)))
     for side in (1, -1)[: rng.integers(1, 3)]:
         head = (side * reach_m, 0, height_m + 0.3)
         builder.tube((0, 0, height_m - 0.4), head, 0.05, "painted_metal", sides=3)
@@ -34,15 +35,21 @@ def garden_lamp(rng: Generator) -> Mesh:
 
 
 def floodlight(rng: Generator) -> Mesh:
-    height_m, lamps = rng.uniform(6, 13), int(rng.integers(1, 5))
-    builder = _pole(height_m, rng.uniform(0.07, 0.14))
-    builder.box((0, 0, height_m - 0.3), (0.1, lamps * 0.6, 0.1), "painted_metal")
-    heads = [(0.2, 0.6 * (lamp - (lamps - 1) / 2), height_m) for lamp in range(lamps)]
-    size = rng.uniform((0.3, 0.3, 0.2), (0.8, 0.5, 0.6))
-    builder.box(heads, size, "lamp", pitch=rng.uniform(0, 0.8))
-    if rng.random() < 0.4:
-        builder.box(np.array(heads) * (-1, 1, 1) - (0.3, 0, 0.5), size, "lamp")
+    height_m, lamps, size = rng.uniform(5, 12), rng.integers(2, 6), rng.uniform(0.2, (0.6, 0.4, 0.55))
+    builder, step_m = _pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES))), size[1] + rng.uniform(0.08, 0.3)
+    builder.box((0, 0, height_m - 0.3), (0.08, lamps * step_m, 0.08), "painted_metal")
+    for row_m in (0, size[0] + 0.15)[: rng.integers(1, 3)]:
+        for lamp in range(lamps):
+            head = rng.normal((0.2 - row_m, step_m * (lamp - (lamps - 1) / 2), height_m), 0.05)
+            material = "lamp" if rng.random() < 0.8 else "bare_metal"
+            builder.box(head, size, material, pitch=rng.uniform(0, 0.8), heat=rng.uniform(0.4, 1))
     return builder.build()
+
+
+def post(rng: Generator) -> Mesh:
+    """A stump, stake or pillar, as tall as a person."""
+    material = str(rng.choice(["bark", "bark", "stone", "machinery", "painted_metal"]))
+    return _pole(rng.uniform(0.7, 2.4), rng.uniform(0.06, 0.22), material).build()
 
 
 def sign(rng: Generator) -> Mesh:
@@ -77,7 +84,7 @@ def heap(rng: Generator) -> Mesh:
     """Bags, planters, tools, covered machines: odds and ends of no fixed shape."""
     builder, reach_m = MeshBuilder(), rng.uniform(0.15, 0.7)
     for _ in range(rng.integers(1, 6)):
-        material = str(rng.choice([*_CASINGS, "tarpaulin", "tarpaulin", "shrub"]))
+        material = str(rng.choice([*_CASINGS, "tarpaulin", "tarpaulin", "shrub", "machinery"]))
         size = rng.uniform(0.3, 1.2, 3) * (reach_m + 0.15)
         centre = np.append(rng.normal(0, (reach_m, reach_m / 2)), size[2] / 2)
         if rng.random() < 0.45:
