@@ -43,6 +43,8 @@ class SceneRenderer:
     def render(self, view: Viewpoint, daylight: bool = False) -> Buffers:
         (width, height), samples = self._config.size, self._config.samples
         placed = self._geometry.placed(view.time_s) if view.time_s else self._at_start
+        if (flies_in := placed["flies_in_shot"]).max(initial=-1) > 0:
+            placed = placed[(flies_in < 0) | (flies_in == view.shot)]
         target = _scratch(width * samples, height * samples, "camera")
         projection, draws, rays = self._rasterise(view, placed, target)
         light = lighting_for(self.scene.conditions, self._response[0], daylight)
@@ -56,7 +58,7 @@ class SceneRenderer:
 
             shade_image_cuda(stage, light, rgb, radiance)
         else:
-            shading.shade_image(stage, light, np.empty(samples**2, np.int64), rgb, radiance)
+            shading.shade_image(stage, light, np.empty(samples**2, np.int32), rgb, radiance)
         if self._config.thermal.model == "flat":
             radiance = self._flat_radiance(stage)
         nearness = target.nearness[samples // 2 :: samples, samples // 2 :: samples]
@@ -109,7 +111,7 @@ class SceneRenderer:
             ray_origin=tuple(rays @ (0.5, 0.5, 1)),
             ray_per_x=tuple(rays[:, 0]),
             ray_per_y=tuple(rays[:, 1]),
-            samples=self._config.samples,
+            sample_steps=tuple(range(self._config.samples)),
             pixel_angle=1 / view.focal_px(width),
             tile_m=scene.terrain.size_m,
             exposure_margin=shadows.MARGIN_SHARE,
@@ -119,17 +121,18 @@ class SceneRenderer:
             nearness=target.nearness,
             hits=target.hits,
             draws=draws,
-            corners=geometry.corners,
+            corners=geometry.corners.ravel(),
             part=geometry.part,
             ground=scene.ground,
             surfaces=scene.surfaces.rows,
             response=self._response,
-            exposure=self._exposure,
+            exposure=self._exposure.ravel(),
+            exposure_side=len(self._exposure),
             shadow_heights_m=shadow_map.nearness,
             shadow_hits=shadow_map.hits,
             shadow_passing=passing,
-            wear=wear_texture(),
-            grain=grain_texture(),
+            wear=wear_texture().ravel(),
+            grain=grain_texture().ravel(),
         )
 
     def _flat_radiance(self, stage: shading.Stage) -> np.ndarray:

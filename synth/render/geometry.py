@@ -27,7 +27,7 @@ DRAW = np.dtype(
         ("class_id", "i4"),
         ("tile", "i4", 2),
         ("passing", "?"),
-        ("airborne", "?"),
+        ("flies_in_shot", "i4"),
     ],
     align=True,
 )
@@ -88,13 +88,14 @@ class Geometry:
                 np.append(now, np.zeros(1, now.dtype)),
                 np.append(first_surface, -1),
             )
-            now["mesh"][-1], now["scale"][-1], now["class_id"][-1] = len(scene.meshes), 1, -1
+            now["mesh"][-1], now["scale"][-1] = len(scene.meshes), 1
+            now["class_id"][-1] = now["flies_in_shot"][-1] = -1
         draws, bounds, scale = self._meshes[now["mesh"]], self._bounds[now["mesh"]], now["scale"]
         turn = rotation(*now["turn_rad"].T)
         matrix = turn * scale[:, None]
         draws["matrix"] = matrix.reshape(-1, 9)
         draws["inverse"] = (turn.swapaxes(1, 2) / scale[:, :, None]).reshape(-1, 9)
-        for key in ("scale", "position_m", "class_id", "passing", "airborne"):
+        for key in ("scale", "position_m", "class_id", "passing", "flies_in_shot"):
             draws[key] = now[key]
         draws["centre_m"] = now["position_m"] + (matrix * bounds.mean(1)[:, None]).sum(2)
         draws["radius_m"] = np.linalg.norm((bounds[:, 1] - bounds[:, 0]) * scale, axis=1) / 2
@@ -124,7 +125,7 @@ class Geometry:
         slack_m = np.abs(planes[:, :3]) @ (size_m / 2 + 40, size_m / 2 + 40, _TALLEST_M)
         tiles = tiles[(middles @ planes[:, :3].T + planes[:, 3] + slack_m > 0).all(1)]
 
-        centre_m, radius_m, airborne = placed["centre_m"], placed["radius_m"], placed["airborne"]
+        centre_m, radius_m, airborne = placed["centre_m"], placed["radius_m"], placed["flies_in_shot"] >= 0
         home = np.floor(centre_m[:, :2] / size_m).astype(int)
         grounded = np.flatnonzero(~airborne)
         rows = np.concatenate([np.tile(grounded, len(tiles)), np.flatnonzero(airborne)])

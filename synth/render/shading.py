@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from synth.render.lighting import Lighting, Vector
+from synth.render.textures import GRAIN_TEXELS, WEAR_TEXELS
 
 _inline = njit(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
 _kernel = njit(fastmath=True, error_model="numpy", cache=True, _nrt=False)
@@ -18,7 +19,7 @@ SKY = -1
 # Channels of the exposure map. "Low" is what cars and hedges block, "high" trees and buildings.
 _SUN_LOW, _SUN_HIGH, _SKY_LOW, _SKY_HIGH, _CANOPY_M, _HEAT_K, _LAMPS = range(7)
 _WEAR_TEXELS_PER_M, _GRAIN_TEXELS_PER_M = 10.0, 18.0
-Taps = tuple[Any, Any, Any, Any, tuple[Any, Any, Any, Any]]
+Taps = tuple[tuple[Any, ...], tuple[Any, ...]]
 Sample = tuple[float, float, float, float]
 
 
@@ -29,7 +30,7 @@ class Stage(NamedTuple):
     ray_origin: Vector  # the ray through sample (x, y) is origin + x * per_x + y * per_y
     ray_per_x: Vector
     ray_per_y: Vector
-    samples: int
+    sample_steps: tuple[int, ...]  # 0, 1 ... along a pixel: a tuple, so that its length is compiled in
     pixel_angle: float
     tile_m: float
     exposure_margin: float
@@ -45,6 +46,7 @@ class Stage(NamedTuple):
     surfaces: np.ndarray
     response: np.ndarray
     exposure: np.ndarray
+    exposure_side: int
     shadow_heights_m: np.ndarray
     shadow_hits: np.ndarray
     shadow_passing: np.ndarray
@@ -79,29 +81,38 @@ def _scaled(a: Vector, factor: float) -> Vector:
 
 @_inline
 def _fraction(value: float) -> float:
-    return value - np.floor(value)
+    return value - math.floor(value)
 
 
 @_inline
-def _taps(x: float, y: float, wrap: int) -> Taps:
-    """The four texels round a point, and their weights. `wrap` is a bit mask."""
-    column, row = np.floor(x), np.floor(y)
-    right, down = np.float32(x - column), np.float32(y - row)
-    both = right * down
+def _taps(x: float, y: float, side: int, channels: int, wrap: int) -> Taps:
+    """Where the four texels round a point lie in a flattened image, and their weights.
+
+    `wrap` is a bit mask. Constant sizes fold into the addresses, which is why images are flat.
+    """
+    column, row = math.floor(x), math.floor(y)
+    across, down = np.float32(x - column), np.float32(y - row)
+    top, bottom = (int(row) & wrap) * side, ((int(row) + 1) & wrap) * side
+    left, right = int(column) & wrap, (int(column) + 1) & wrap
+    both = across * down
     return (
-        np.uintp(int(row) & wrap),
-        np.uintp((int(row) + 1) & wrap),
-        np.uintp(int(column) & wrap),
-        np.uintp((int(column) + 1) & wrap),
-        (np.float32(1) - right - down + both, right - both, down - both, both),
-    )
+        np.uintp((top + left) * channels),
+        np.uintp((top + right) * channels),
+        np.uintp((bottom + left) * channels),
+        np.uintp((bottom + right) * channels),
+    ), (np.float32(1) - across - down + both, across - both, down - both, both)
 
 
 @_inline
 def _read(image: np.ndarray, taps: Taps, channel: int) -> float:
-    top, bottom, left, right, weights = taps
-    upper = image[top, left, channel] * weights[0] + image[top, right, channel] * weights[1]
-    return upper + image[bottom, left, channel] * weights[2] + image[bottom, right, channel] * weights[3]
+    (a, b, c, d), weights, step = taps[0], taps[1], np.uintp(channel)
+    upper = image[a + step] * weights[0] + image[b + step] * weights[1]
+    return upper + image[c + step] * weights[2] + image[d + step] * weights[3]
+
+
+@_inline
+def _wear_taps(x: float, y: float) -> Taps:
+    return _taps(x, y, WEAR_TEXELS, 4, WEAR_TEXELS - 1)
 
 
 @_inline
@@ -123,8 +134,8 @@ def _sky(stage: Stage, light: Lighting, ray: Vector) -> Sample:
     height = max(ray[2], 0.0)
     reach = light.cloud_base_m / (height + 0.06) * 0.012
     x, y = ray[0] * reach + light.cloud_shift, ray[1] * reach + light.cloud_shift * 0.7
-    puffs = _read(stage.wear, _taps(x, y, 511), 0)
-    wisps = _read(stage.wear, _taps(x * 4.3, y * 4.3, 511), 0)
+    puffs = _read(stage.wear, _wear_taps(x, y), 0)
+    wisps = _read(stage.wear, _wear_taps(x * 4.3, y * 4.3), 0)
     cloud = _clamp((puffs + 0.35 * wisps) * 0.9 + 6.5 * light.cloud_cover - 2.9)
     up, body = math.sqrt(height), cloud * (1 - 0.04 * (2 + wisps))
     white = (light.ambient_rgb[1] + 0.45 * light.sun_rgb[1]) * (1 - 0.08 * puffs)
@@ -198,13 +209,12 @@ def _texture(stage: Stage, surface: np.void, u_m: float, v_m: float, blur_m: flo
     """About -1 to 1. Whatever is finer than `blur_m` fades out, so that it does not alias."""
     cos, sin, weights = surface["texture_turn"][0], surface["texture_turn"][1], surface["texture"]
     u_m, v_m = u_m * cos + v_m * sin + surface["texture_shift"], v_m * cos - u_m * sin
-    taps = _taps(u_m * _WEAR_TEXELS_PER_M, v_m * _WEAR_TEXELS_PER_M, 511)
+    taps = _wear_taps(u_m * _WEAR_TEXELS_PER_M, v_m * _WEAR_TEXELS_PER_M)
     value = weights[1] * _read(stage.wear, taps, 1) + weights[2] * _read(stage.wear, taps, 2)
     value += weights[0] * _read(stage.wear, taps, 0) + weights[3] * _read(stage.wear, taps, 3)
     fineness = min(0.3 / blur_m, 1.0)
     taps = _taps(
-        (u_m + 0.4 * v_m) * _GRAIN_TEXELS_PER_M, (v_m - 0.4 * u_m) * _GRAIN_TEXELS_PER_M, 255
-    )
+        (u_m + 0.4 * v_m) * _GRAIN_TEXELS_PER_M, (v_m - 0.4 * u_m) * _GRAIN_TEXELS_PER_M, GRAIN_TEXELS, 1, GRAIN_TEXELS - 1)
     value += surface["grain"] * _read(stage.grain, taps, 0) * min(0.1 / blur_m, 1.0)
     if surface["joints_m"][0] > 0:
         value += _joints(u_m, v_m, surface["joints_m"], blur_m)
@@ -214,21 +224,21 @@ def _texture(stage: Stage, surface: np.void, u_m: float, v_m: float, blur_m: flo
 @_inline
 def _on_mesh(stage: Stage, hit: int, point_m: Vector) -> tuple[Vector, float, float, float, float]:
     """Normal, share of engine heat, openness and texture coordinates at a point of a face."""
-    draw, face, c = stage.draws[np.uintp(hit >> 32)], np.uintp(hit & 0xFFFFFFFF), stage.corners
+    draw, face, c = stage.draws[np.uintp(hit >> 32)], hit & 0xFFFFFFFF, stage.corners
     m, at, scale = draw["inverse"], draw["position_m"], draw["scale"]
     offset = (point_m[0] - at[0], point_m[1] - at[1], point_m[2] - at[2])
     x, y = _dot((m[0], m[1], m[2]), offset), _dot((m[3], m[4], m[5]), offset)
     z = _dot((m[6], m[7], m[8]), offset)
-    x0, y0, z0 = float(c[face, 0, 0]), float(c[face, 0, 1]), float(c[face, 0, 2])
-    first = (c[face, 1, 0] - x0, c[face, 1, 1] - y0, c[face, 1, 2] - z0)
-    second = (c[face, 2, 0] - x0, c[face, 2, 1] - y0, c[face, 2, 2] - z0)
-    within = (x - x0, y - y0, z - z0)
+    xs, ys, zs = _column(c, face, 0), _column(c, face, 1), _column(c, face, 2)
+    first = (xs[1] - xs[0], ys[1] - ys[0], zs[1] - zs[0])
+    second = (xs[2] - xs[0], ys[2] - ys[0], zs[2] - zs[0])
+    within = (x - xs[0], y - ys[0], z - zs[0])
     aa, ab, bb = _dot(first, first), _dot(first, second), _dot(second, second)
     pa, pb, per_area = _dot(within, first), _dot(within, second), 1 / max(aa * bb - ab * ab, 1e-24)
     w1 = _clamp((bb * pa - ab * pb) * per_area)
     w2 = min(_clamp((aa * pb - ab * pa) * per_area), 1 - w1)
     weights = (1 - w1 - w2, w1, w2)
-    local = (_blend(c, face, 3, weights), _blend(c, face, 4, weights), _blend(c, face, 5, weights))
+    local = (_dot(_column(c, face, 3), weights), _dot(_column(c, face, 4), weights), _dot(_column(c, face, 5), weights))
     normal = (
         _dot((m[0], m[3], m[6]), local),
         _dot((m[1], m[4], m[7]), local),
@@ -238,14 +248,14 @@ def _on_mesh(stage: Stage, hit: int, point_m: Vector) -> tuple[Vector, float, fl
     u_m, v_m = x * scale[0], y * scale[1]
     if abs(local[2]) < 0.45:
         u_m, v_m = u_m + v_m, z * scale[2]
-    return normal, _blend(c, face, 6, weights), _blend(c, face, 7, weights), u_m, v_m
+    return normal, _dot(_column(c, face, 6), weights), _dot(_column(c, face, 7), weights), u_m, v_m
 
 
 @_inline
-def _blend(corners: np.ndarray, face: int, column: int, weights: Vector) -> float:
-    return _dot(
-        (corners[face, 0, column], corners[face, 1, column], corners[face, 2, column]), weights
-    )
+def _column(corners: np.ndarray, face: int, column: int) -> Vector:
+    """One of the 8 values of a mesh's corner, at each corner of a face."""
+    at = face * 24 + column
+    return corners[np.uintp(at)], corners[np.uintp(at + 8)], corners[np.uintp(at + 16)]
 
 
 @_inline
@@ -259,15 +269,15 @@ def _sunlit(stage: Stage, point_m: Vector, normal: Vector) -> tuple[float, float
     y = _dot((row_y[0], row_y[1], row_y[2]), lifted) + row_y[3] - 0.5
     if not (0 <= x < heights_m.shape[1] - 1 and 0 <= y < heights_m.shape[0] - 1):
         return 1.0, 1.0
-    top, bottom, left, right, weights = _taps(x, y, -1)
-    z_m = np.float32(lifted[2] + 0.02)
-    if max(heights_m[top, left], heights_m[top, right], heights_m[bottom, left], heights_m[bottom, right]) < z_m:
-        return 1.0, 1.0
-    lit = weights[0] * (heights_m[top, left] < z_m) + weights[1] * (heights_m[top, right] < z_m)
+    top, left, weights = np.uintp(int(y)), np.uintp(int(x)), _taps(x, y, 0, 0, 0)[1]
+    bottom, right, z_m = top + np.uintp(1), left + np.uintp(1), np.float32(lifted[2] + 0.02)
+    lit = 1.0 * (weights[0] * (heights_m[top, left] < z_m) + weights[1] * (heights_m[top, right] < z_m))
     lit += weights[2] * (heights_m[bottom, left] < z_m) + weights[3] * (heights_m[bottom, right] < z_m)
+    if lit > 0.999:
+        return 1.0, 1.0
     hit = max(stage.shadow_hits[top, left], stage.shadow_hits[top, right])
     hit = max(hit, max(stage.shadow_hits[bottom, left], stage.shadow_hits[bottom, right]))
-    return 1.0 * lit, 1.0 if hit >= 0 and stage.shadow_passing[np.uintp(hit >> 32)] else 1.0 * lit
+    return lit, 1.0 if hit >= 0 and stage.shadow_passing[np.uintp(hit >> 32)] else lit
 
 
 @_inline
@@ -322,15 +332,15 @@ def _shade(stage: Stage, light: Lighting, x: int, y: int, row: int) -> Sample:
 
     # A side is sheltered like the ground just in front of it.
     exposure, margin = stage.exposure, stage.exposure_margin
-    per_m, texels = 1 / stage.tile_m, len(exposure) / (1 + 2 * margin)
+    per_m, texels = 1 / stage.tile_m, stage.exposure_side / (1 + 2 * margin)
     map_x = (_fraction((point_m[0] + 0.5 * normal[0]) * per_m) + margin) * texels - 0.5
     map_y = (_fraction((point_m[1] + 0.5 * normal[1]) * per_m) + margin) * texels - 0.5
-    taps = _taps(map_x, map_y, -1)
+    taps = _taps(map_x, map_y, stage.exposure_side, 7, -1)
     sun_low, sun_high = _read(exposure, taps, _SUN_LOW), _read(exposure, taps, _SUN_HIGH)
     sky_low, sky_high = _read(exposure, taps, _SKY_LOW), _read(exposure, taps, _SKY_HIGH)
     lamps = _read(exposure, taps, _LAMPS) * _clamp(1 - above_m * 0.14)
     if on_ground:
-        texture += surface["texture"][0] * _read(stage.wear, _taps(v_m * 1.3, u_m * 1.3, 511), 0)
+        texture += surface["texture"][0] * _read(stage.wear, _wear_taps(v_m * 1.3, u_m * 1.3), 0)
         stored_k, sun_past = _read(exposure, taps, _HEAT_K), max(sun_low + sun_high - 1.0, 0.0)
         openness = float(sky_low * sky_high)
     else:
@@ -383,27 +393,22 @@ def shade_pixel(
     radiance: np.ndarray,
 ) -> None:
     """Shade each surface in a pixel once, weighted by its samples. `rows` is scratch."""
-    side = stage.samples
+    side = len(stage.sample_steps)
     count = side * side
-    for down in range(side):
-        for across in range(side):
-            rows[np.uintp(down * side + across)] = surface_at(
-                stage, x * side + across, y * side + down
-            )
+    for sample in range(count):
+        rows[sample] = surface_at(stage, x * side + sample % side, y * side + sample // side)
     red = green = blue = heat = 0.0
-    done = 0
-    for down in range(side):
-        for across in range(side):
-            sample = down * side + across
-            if done >> sample & 1:
-                continue
-            row, weight = rows[np.uintp(sample)], 0.0
-            for other in range(sample, count):
-                same = int(rows[np.uintp(other)] == row)
-                done, weight = done | same << other, weight + same
-            r, g, b, h = _shade(stage, light, x * side + across, y * side + down, row)
-            red, green, blue = red + r * weight, green + g * weight, blue + b * weight
-            heat += h * weight
+    waiting, sample = (1 << count) - 1, 0
+    while waiting:
+        while not waiting >> sample & 1:
+            sample += 1
+        row, weight = rows[np.uintp(sample)], 0
+        for other in range(count):
+            same = int(rows[other] == row)
+            waiting, weight = waiting & ~(same << other), weight + same
+        r, g, b, h = _shade(stage, light, x * side + sample % side, y * side + sample // side, row)
+        red, green, blue = red + r * weight, green + g * weight, blue + b * weight
+        heat += h * weight
     share = 1 / count
     rgb[y, x, 0], rgb[y, x, 1], rgb[y, x, 2] = red * share, green * share, blue * share
     radiance[y, x] = heat * share
@@ -423,7 +428,7 @@ def find_surfaces(stage: Stage, rows: np.ndarray) -> None:
     """The surface at one sample of each pixel."""
     for y in range(rows.shape[0]):
         for x in range(rows.shape[1]):
-            rows[y, x] = surface_at(stage, x * stage.samples, y * stage.samples)
+            rows[y, x] = surface_at(stage, x * len(stage.sample_steps), y * len(stage.sample_steps))
 
 
 @_kernel

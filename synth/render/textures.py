@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+WEAR_TEXELS, GRAIN_TEXELS = 512, 256
+
 
 def _noise(
     rng: Generator, side: int, slope: float, longest: float, stretch: float = 1.0
@@ -21,7 +23,7 @@ def _noise(
 @cache
 def wear_texture() -> np.ndarray:
     """Channels: mottle, stains, streaks, cracks."""
-    rng, side = np.random.default_rng(1), 512
+    rng, side = np.random.default_rng(1), WEAR_TEXELS
     mottle, blots = _noise(rng, side, 1.35, 4), _noise(rng, side, 1.6, 7)
     stains = 2 * (np.clip(blots * 2.5 - 3.2, 0, 1) - np.clip(-blots * 2 - 2.2, 0, 1))
     ridge = _noise(rng, side, 2.0, 4)
@@ -32,4 +34,4 @@ def wear_texture() -> np.ndarray:
 
 @cache
 def grain_texture() -> np.ndarray:
-    return _noise(np.random.default_rng(2), 256, 1.0, 14)[..., None]
+    return _noise(np.random.default_rng(2), GRAIN_TEXELS, 1.0, 14)

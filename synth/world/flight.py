@@ -40,7 +40,7 @@ def _add_flock(site: Site, view: Viewpoint, size: int) -> None:
             cycle_hz=rng.uniform(2.5, 5) / span_m,
             engine=rng.uniform(0.5, 1),
             passing=True,
-            airborne=True,
+            flies_in_shot=view.shot,
         )
 
 

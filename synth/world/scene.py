@@ -27,7 +27,8 @@ INSTANCE = np.dtype(
         ("lit", "f8"),
         ("soak_k", "f8"),  # heat that the whole object has stored, such as a car behind glass
         ("passing", "?"),  # not here long enough to cool the ground with its shadow
-        ("airborne", "?"),  # z is absolute, and it does not repeat with the tile
+        # 0 or more: it flies in that shot alone, z is absolute, and it does not repeat with the tile.
+        ("flies_in_shot", "i4"),
     ]
 )
 # A soft rectangle on the ground: kelvin in `Scene.heat_marks`, light in `Scene.lamp_pools`.
@@ -47,6 +48,7 @@ class Viewpoint:
     fov_deg: float  # horizontal
     altitude_m: float  # above the ground that it looks at
     time_s: float = 0.0
+    shot: int = 0  # which of the scene's stills; all of a clip is one shot
 
     @property
     def axes(self) -> np.ndarray:
@@ -104,5 +106,5 @@ def posed(instances: np.ndarray, terrain: Terrain, time_s: float) -> np.ndarray:
     now["turn_rad"][:, 0] += np.pi * (into_s > leg_s)
     now["mesh"] += (time_s * now["cycle_hz"] * now["cycle_steps"]).astype(int) % now["cycle_steps"]
     x_m, y_m, z_m = now["position_m"].T
-    z_m += terrain.height_m(x_m, y_m) * ~now["airborne"]
+    z_m += terrain.height_m(x_m, y_m) * (now["flies_in_shot"] < 0)
     return now

@@ -147,7 +147,7 @@ class Site:
         lit: bool = False,
         soak_k: float = 0.0,
         passing: bool = False,
-        airborne: bool = False,
+        flies_in_shot: int = -1,
     ) -> None:
         shape = self.shape(what) if isinstance(what, str) else what
         yaw = self.heading() if yaw is None else yaw
@@ -168,7 +168,7 @@ class Site:
                 lit,
                 soak_k,
                 passing,
-                airborne,
+                flies_in_shot,
             )
         )
 

@@ -74,7 +74,7 @@ def draw_viewpoints(
             tried.append((_obstruction(view, terrain.size_m, obstacles), view))
             if tried[-1][0] < 0.15:
                 break
-        views.append(min(tried, key=lambda attempt: attempt[0])[1])
+        views.append(replace(min(tried, key=lambda attempt: attempt[0])[1], shot=len(views)))
     return _fly(config, views[0], rng) if config.clip.frames else tuple(views)
 
 
