@@ -33,11 +33,12 @@ class Document(NamedTuple):
 
 
 def _looks_like_coco(file: str) -> bool:
+    """By its name too, so that a damaged file is an error and not a folder without labels."""
+    if {"instances", "coco"} & set(words(os.path.basename(file))):
+        return True
     with open(file, "rb") as stream:
         head = stream.read(_PEEK_BYTES).replace(b"\0", b"")
-    return head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")[:1] == b"{" and any(
-        key in head for key in _KEYS
-    )
+    return any(key in head for key in _KEYS)
 
 
 def _place(tree: Tree, file: str) -> Place:
@@ -64,6 +65,12 @@ def _choose(places: list[Place], problems: list[Problem]) -> list[Place]:
     return chosen
 
 
+def _name(category: dict[str, Any]) -> str:
+    if category["name"] in (None, ""):
+        raise KeyError("name")
+    return str(category["name"]).strip()
+
+
 def _load(place: Place) -> Document | None:
     packed: dict[Any, list[bytes]] = defaultdict(list)
 
@@ -76,7 +83,7 @@ def _load(place: Place) -> Document | None:
 
     try:
         content = json.loads(read_text(place.file, MAX_JSON_BYTES), object_hook=take)
-        if "categories" not in content and not packed:
+        if not isinstance(content, dict) or ("categories" not in content and not packed):
             return None
         if any(content.get("annotations") or ()):
             raise KeyError("image_id")
@@ -89,9 +96,7 @@ def _load(place: Place) -> Document | None:
             )
             for image in content["images"]
         ]
-        named = {
-            category["id"]: str(category["name"]).strip() for category in content["categories"]
-        }
+        named = {category["id"]: _name(category) for category in content["categories"]}
         # Files mix 3 and "3". Sorting by length first puts whole numbers in their own order.
         in_order = sorted(named, key=lambda number: (len(str(number)), str(number)))
     except json.JSONDecodeError as error:

@@ -67,7 +67,7 @@ def _pillow_image(stream: IO[bytes]) -> Any:
     """Not `Image.open`: Ultralytics patches that to install a package whenever it fails."""
     from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
-    openers = {
+    openers: dict[bytes, Any] = {
         b"\xff\xd8": JpegImagePlugin.JpegImageFile,
         b"\x89P": PngImagePlugin.PngImageFile,
         b"BM": BmpImagePlugin.BmpImageFile,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 
@@ -26,12 +27,13 @@ def track_rows(clip_frame: int, boxes: Boxes) -> str:
 
 
 def mot_files(dataset: NativeDataset) -> dict[str, bytes]:
-    """For each camera and clip with track ids: gt/gt.txt, and the list of its images in order."""
+    """For each camera and clip with track ids: gt/gt.txt, seqinfo.ini and its images in order."""
     clips: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
     tracked = set()
     for index, entry in enumerate(dataset.entries):
         # Searching the text spares parsing every record of a large set that has no clips.
-        if '"clip_frame"' not in read_text(dataset.record_file(index)):
+        record = dataset.record_file(index)
+        if not os.path.exists(record) or '"clip_frame"' not in read_text(record):
             continue
         meta = dataset.meta(index)
         if meta.get("clip") is None:
@@ -47,7 +49,9 @@ def mot_files(dataset: NativeDataset) -> dict[str, bytes]:
                 tracked.add(folder)
     files = {}
     for folder in sorted(tracked):
-        _, rows, images = zip(*sorted(clips[folder]), strict=True)
+        positions, rows, images = zip(*sorted(clips[folder]), strict=True)
         files[f"{folder}/gt/gt.txt"] = "".join(rows).encode()
         files[f"{folder}/frames.txt"] = "".join(images).encode()
+        sequence = f"[Sequence]\nname={folder.rpartition('/')[2]}\nseqLength={positions[-1] + 1}\n"
+        files[f"{folder}/seqinfo.ini"] = sequence.encode()
     return files

@@ -65,11 +65,11 @@ class RecordLabels(NamedTuple):
         edited = self.rows.parse(text, size_px, problems)
         unwritten = stored.ignore & (stored.class_id != self.rows.ignore_id)
         regions = stored[unwritten & (stored.class_id < self.rows.class_count)]
-        columns = ("xyxy", "class_id", "ignore")
-        joined = (
-            np.concatenate([getattr(edited, name), getattr(regions, name)]) for name in columns
+        return Boxes(
+            np.concatenate([edited.xyxy, regions.xyxy]),
+            np.concatenate([edited.class_id, regions.class_id]),
+            np.concatenate([edited.ignore, regions.ignore]),
         )
-        return Boxes(*joined)
 
 
 class NativeDataset(Dataset):

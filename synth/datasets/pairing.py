@@ -30,6 +30,9 @@ class Item(NamedTuple):
     meta: dict[str, Any] | None = None
 
 
+Group = tuple[Place, dict[Modality, Item]]
+
+
 @dataclass
 class Listing:
     """What a format's reader finds."""
@@ -98,6 +101,7 @@ def assemble(root: str, listing: Listing, read_as: Modality | None) -> Dataset:
     items, problems, guessed = listing.items, listing.problems, False
     if has_both_cameras(item.place for item in items):
         groups = _pair(items, problems)
+        _share_labels(root, groups, problems)
     else:
         modality = read_as or _single_modality(root, items)
         guessed = modality == "ir" and read_as is None
@@ -109,9 +113,37 @@ def assemble(root: str, listing: Listing, read_as: Modality | None) -> Dataset:
             meta.update(item.meta or {})
         pictures = {modality: item.picture for modality, item in group.items()}
         entries.append(Entry(stem, place.split or "train", pictures, meta))
+    if listing.classes:
+        problems += _unlabelled_folders(entries)
     entries.sort(key=lambda entry: (SPLITS.index(entry.split), entry.stem))
     dataset = Dataset(Path(root), listing.format, listing.classes, entries, problems)
     return replace(dataset, ir_is_guessed=guessed)
+
+
+def _share_labels(root: str, groups: Sequence[Group], problems: list[Problem]) -> None:
+    """Where only one camera is labelled at all, the pairs are registered and share its labels."""
+    labelled = {name for _, group in groups for name, item in group.items() if item.picture.labels}
+    if len(labelled) != 1:
+        return
+    (owner,), (other,) = labelled, set(MODALITIES) - labelled
+    message = f"only the {owner} images have labels, so their {other} partners use the same"
+    problems.append(warning("shared-labels", root, message))
+    for _, group in groups:
+        if len(group) == 2:
+            picture = group[other].picture._replace(labels=group[owner].picture.labels)
+            group[other] = group[other]._replace(picture=picture)
+
+
+def _unlabelled_folders(entries: Sequence[Entry]) -> list[Problem]:
+    """One missing label file is a background frame, but a whole folder of them is seldom meant."""
+    labelled: dict[str, bool] = defaultdict(bool)
+    for entry in entries:
+        for picture in entry.pictures.values():
+            labelled[picture.file.rpartition(os.sep)[0]] |= picture.labels is not None
+    message = "none of these images has a label file, so all are read as background"
+    return [
+        warning("no-labels", folder, message) for folder, found in labelled.items() if not found
+    ]
 
 
 def _single_modality(root: str, items: Sequence[Item]) -> Modality:
@@ -131,9 +163,6 @@ def _single_modality(root: str, items: Sequence[Item]) -> Modality:
         except BadData:
             continue  # reported when the frame itself is read
     return "ir"
-
-
-Group = tuple[Place, dict[Modality, Item]]
 
 
 def _pair(items: Sequence[Item], problems: list[Problem]) -> list[Group]:

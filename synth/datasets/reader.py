@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
 import os
@@ -42,7 +43,13 @@ def open_dataset(
     if not source.exists():
         raise SynthError(f"{src} does not exist. Give a data set's folder, or a folder of images.")
     dataset: Dataset | None = native_reader.read(source)
+    if dataset and read_as and dataset.modalities == (MODALITIES[read_as == "rgb"],):
+        as_told = [
+            e._replace(pictures={read_as: next(iter(e.pictures.values()))}) for e in dataset.entries
+        ]
+        dataset = replace(dataset, entries=as_told)
     if dataset is None:
+        _refuse_unfinished(source)
         root, listing = _list_folder(str(source)) if source.is_dir() else _list_file(str(source))
         exported = _exported_modality(root)
         if exported == "rgbt" or listing.four_channels:
@@ -62,6 +69,13 @@ def open_dataset(
             more = f" ({count - 1} more; `synth check` lists them)" if count > 1 else ""
             _log.warning("Warning: %s%s", first[kind], more)
     return dataset
+
+
+def _refuse_unfinished(folder: Path) -> None:
+    """Our output without its closing files has no class names, and would pass for plain YOLO."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        if not json.loads((folder / ".synth" / "run.json").read_bytes())["files"]:
+            raise SynthError(f"{folder} holds an unfinished run. Repeat its command with --resume.")
 
 
 def _exported_modality(root: str) -> str | None:

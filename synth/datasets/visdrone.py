@@ -19,7 +19,7 @@ CLASSES = (
     *("truck", "tricycle", "awning-tricycle", "bus", "motor"),
 )
 _IGNORED_REGION, _OTHERS = 0, 11
-_ROW = re.compile(r"^(?:[ \t]*-?[\d.]+[ \t]*,){7}[ \t]*-?\d+[ \t,\r]*$", re.MULTILINE)
+_ROW = re.compile(r"(?:[ \t]*[-+.\deE]+[ \t]*,){6}")  # loose, so that a bad row is reported as ours
 _SAMPLE_FILES = 16
 
 
@@ -53,7 +53,7 @@ def annotation_files(tree: Tree) -> list[Place]:
 
     def has_rows(file: str) -> bool:
         with contextlib.suppress(BadData):
-            return bool(_ROW.search(read_text(file)))
+            return any(map(_ROW.match, read_text(file).splitlines()))
         return False
 
     found = {

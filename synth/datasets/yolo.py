@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -180,7 +181,11 @@ def _declared_images(
         else:
             files = [source] if _is_image(source) else list(_listed_images(source, bases, problems))
         declared += [(file, split) for file in files if _is_image(file)]
-    return list(dict.fromkeys(declared))
+    declared = list(dict.fromkeys(declared))
+    for file, count in Counter(file for file, _ in declared).items():
+        if count > 1:
+            problems.append(warning("listed-twice", file, "is listed in more than one split"))
+    return declared
 
 
 def _label_beside(image: str) -> str | None:

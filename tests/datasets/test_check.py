@@ -32,6 +32,7 @@ def test_every_problem_with_its_file_and_line(make, run_synth):
             "labels/train/b.txt": "9" + ROW[1:],
             "labels/train/c.txt": ROW,
             "images/val/d.tiff": picture,
+            "labels/val/d.txt": "",
         }
     )
     report = json.loads(run_synth("check", source, "--json", status=1).stdout)

@@ -56,6 +56,7 @@ def test_annotations(make, rows, changes, expected):
         (document({}, size=(100, 200)), "gives 100x200 for a.jpg, which is 200x100"),
         (json.dumps(document({}), indent=1)[:-30], r"json:\d+: is not valid JSON"),
         ('{"images": [], "annotations": [{"id": 1}], "categories": []}', "'image_id' is missing"),
+        ("", "json:1: is not valid JSON"),
         ('{"images": ' + "[" * 100_000, "does not have COCO's"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

@@ -57,7 +57,7 @@ def test_four_channels_use_the_thermal_size_and_list_the_unpaired(make, out, row
         make(files | {"ir/b.png": "grey", "classes.txt": "car"}), out, modality="rgbt"
     )
     assert rows(open_dataset(out)) == [("car", 80, 30, 120, 70)]
-    assert [warning["file"][-5:] for warning in report["warnings"]] == ["b.png"]
+    assert "b.png" in [warning["file"][-5:] for warning in report["warnings"]]
 
 
 @pytest.mark.parametrize(
@@ -205,3 +205,18 @@ def test_tied_frames_share_a_split_and_no_split_is_empty(ties, seed):
     assert set(splits) == {"train", "val", "test"}
     placed = {(key, split) for keys, split in zip(ties, splits, strict=True) for key in keys}
     assert max(Counter(key for key, _ in placed).values(), default=1) == 1
+
+
+def test_a_stopped_export_is_not_taken_for_a_data_set(yolo, out):
+    with pytest.raises(SynthError, match="--skip-bad --resume"):
+        export_dataset(yolo(ROW, **{"images/train/b.jpg": "not an image"}), out)
+    with pytest.raises(SynthError, match="unfinished run"):
+        open_dataset(out)
+    assert export_dataset(out.parent / "src", out, skip_bad=True, resume=True)["frames"] == 1
+
+
+def test_workers_change_no_byte(rendered, tmp_path, digest, monkeypatch):
+    monkeypatch.setattr("synth.jobs.runner.WORTH_WORKERS_S", 0)
+    for workers in (1, 2):
+        export_dataset(rendered, tmp_path / str(workers), format="coco", workers=workers)
+    assert digest(tmp_path / "1") == digest(tmp_path / "2")

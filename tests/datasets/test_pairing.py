@@ -72,3 +72,10 @@ def test_links_are_followed_but_not_in_circles(make):
     (root / "more").symlink_to(elsewhere)
     (root / "again").symlink_to(root)
     assert [frame.stem for frame in open_dataset(root)] == ["a", "b"]
+
+
+def test_a_camera_without_any_labels_shares_the_other_s(make, rows):
+    files = {"rgb/a.jpg": "rgb", "ir/a.jpg": "grey", "ir/a.txt": "0 0.5 0.5 0.2 0.4"}
+    dataset = open_dataset(make(files | {"classes.txt": "car"}))
+    assert rows(dataset, 0, "rgb") == [("car", 80, 30, 120, 70)]
+    assert [problem.kind for problem in dataset.problems] == ["shared-labels"]
