@@ -89,9 +89,9 @@ def run_frame_job(job: FrameJob, out: Path | str, options: RunOptions | None = N
 
 def source_paths(dataset: Dataset) -> list[Path]:
     """What an output may not overlap: the root, and images that its lists name elsewhere."""
+    if dataset.root.is_file():  # one image or video, beside which the output may go
+        return [dataset.root]
     files = {picture.file for entry in dataset.entries for picture in entry.pictures.values()}
-    if len(files) == 1:  # one image or video, whose root is merely the folder it lies in
-        return [Path(*files)]
     return [dataset.root, *map(Path, sorted({os.path.dirname(file) for file in files}))]
 
 

@@ -19,6 +19,7 @@ from synth.world import user_models
 from synth.world.mesh import Mesh
 
 DEFAULT_OUT = Path("out")
+_FRAMES_WITHOUT_WORKERS = 4
 Size = str | tuple[int, int]
 
 
@@ -93,7 +94,7 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
         },
         image_format="png" if config.output.image_format == "png" else "jpeg",
         group_size=scene_length(config),
-        slow_start=config.frames > scene_length(config),
+        slow_start=config.frames > _FRAMES_WITHOUT_WORKERS,
     )
     return nullcontext(job)
 

@@ -82,17 +82,14 @@ def _outputs(
     workers = min(options.workers or usable_cores(), count)
     batch_size = job.group_size
     if not job.load_in_driver and (workers == 1 or not job.slow_start):
-        spent_s, first_s = 0.0, 0.0
-        for done, number in enumerate(numbers):
-            started = time.perf_counter()
+        warm_since = 0.0
+        for timed, number in enumerate(numbers):
             yield number, run_batch([job.load, job.work], [number])[0]
             count -= 1
-            # The first item also pays for imports, so it counts only if it was slow in itself.
-            first_s = first_s or time.perf_counter() - started
-            spent_s += time.perf_counter() - started
-            item_s = (spent_s - first_s) / done if done else first_s
-            settled = spent_s - first_s > TRIAL_S or first_s > WORTH_WORKERS_S
-            if workers > 1 and settled and count > 1 and item_s * count > WORTH_WORKERS_S:
+            warm_since = warm_since or time.perf_counter()  # the first item also pays for imports
+            spent_s = time.perf_counter() - warm_since
+            item_s = spent_s / max(timed, 1)
+            if workers > 1 and count > 1 and spent_s > TRIAL_S and item_s * count > WORTH_WORKERS_S:
                 batch_size = max(batch_size, int(BATCH_S / item_s))
                 break
         else:

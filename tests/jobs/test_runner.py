@@ -78,6 +78,7 @@ def test_workers_are_other_processes_with_one_thread(out):
 
 def test_a_quick_job_starts_no_workers_and_a_long_one_does(tmp_path, monkeypatch):
     job = toy_job(6, work=toys.describe_process, slow_start=False)
+    monkeypatch.setattr(runner, "TRIAL_S", 0)
     for worth_s, in_driver in ((1e9, True), (0, False)):
         monkeypatch.setattr(runner, "WORTH_WORKERS_S", worth_s)
         run(job, tmp_path, workers=2, overwrite=True)
