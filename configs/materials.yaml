@@ -7,7 +7,7 @@ asphalt: &asphalt
   colours: ["#4a4b4e", "#58595b", "#66666a", "#737270", "#3e4044"]
   emissivity: [0.92, 0.97]
   inertia: [1200, 2000]
-  offset_k: [-0.8, 1.2]
+  offset_k: [0, 2]
   texture: [0.5, 0.5, 0.6, 0.5]
   grain: 0.2
   texture_k: [0.15, 0.7]
@@ -15,7 +15,7 @@ concrete: &concrete
   colours: ["#9a9892", "#8b8a86", "#aaa69c", "#7f7d78"]
   emissivity: [0.91, 0.96]
   inertia: [1500, 2000]
-  offset_k: [-1, 1]
+  offset_k: [-0.3, 1.8]
   texture: [0.5, 0.6, 0.5, 0.5]
   grain: 0.15
   texture_k: [0.15, 0.8]
@@ -25,17 +25,18 @@ paving:
   colours: ["#9b968c", "#8c7f76", "#a39a88", "#85888a", "#96705f", "#77797b"]
   inertia: [1000, 1900]
   joints_m: [[0.4, 1.6], [0.4, 1.6]]
-kerb: {colours: ["#b0aea8", "#989690"], inertia: [1700, 2400], offset_k: [-1, 2], texture: [0.6, 0.4, 0, 0.6], grain: 0.3, texture_k: [0.3, 1]}
-marking: {colours: ["#d0d0ca", "#bcbcb4", "#a4a4a0", "#bda65a"], emissivity: [0.9, 0.96], inertia: [1200, 2000], offset_k: [-0.3, 0.8], texture: [0.8, 0.8, 0.3, 0.5], grain: 0.5, texture_k: [0.2, 0.6]}
-court: {colours: ["#4f7a5c", "#8c4f42", "#47688c", "#7c8a7c", "#9a9488"], inertia: [700, 1800], offset_k: [-1, 1], texture: [0.4, 0.4, 0.9, 0.6], grain: 0.12, texture_k: [0.2, 1.1]}
+kerb: {colours: ["#b0aea8", "#989690"], inertia: [1700, 2400], offset_k: [-0.5, 2.5], texture: [0.6, 0.4, 0, 0.6], grain: 0.3, texture_k: [0.3, 1]}
+marking: {colours: ["#d0d0ca", "#bcbcb4", "#a4a4a0", "#bda65a"], emissivity: [0.9, 0.96], inertia: [1200, 2000], offset_k: [0.5, 1.8], texture: [0.8, 0.8, 0.3, 0.5], grain: 0.5, texture_k: [0.2, 0.6]}
+court: {colours: ["#4f7a5c", "#8c4f42", "#47688c", "#7c8a7c", "#9a9488"], inertia: [700, 1800], offset_k: [-0.3, 1.8], texture: [0.4, 0.4, 0.9, 0.6], grain: 0.12, texture_k: [0.2, 1.1]}
 running_track: {colours: ["#9c4a3a", "#8a4538", "#3f6396"], inertia: [500, 1200], texture: [0.4, 0.4, 0.5, 0.2], grain: 0.1, texture_k: [0.2, 0.8]}
-spot: {colours: ["#4a4640", "#6a665e", "#85817a"], inertia: [800, 2600], offset_k: [-2.5, 3.5], engine_k: [0, 5], grain: 1, texture_k: [0.5, 2.5]}
-manhole: {colours: ["#3a3632", "#55504a", "#6a6a68"], emissivity: [0.8, 0.95], inertia: [1500, 2600], offset_k: [-2, 3], engine_k: [0, 7], grain: 0.4, texture_k: [0.3, 1]}
+spot: {colours: ["#4a4640", "#6a665e", "#85817a"], inertia: [800, 2600], offset_k: [-2, 4.5], engine_k: [0, 5], grain: 1, texture_k: [0.5, 2.5]}
+manhole: {colours: ["#3a3632", "#55504a", "#6a6a68"], emissivity: [0.8, 0.95], inertia: [1500, 2600], offset_k: [-1, 4], engine_k: [0, 7], grain: 0.4, texture_k: [0.3, 1]}
 soil: &soil
   colours: ["#7a6248", "#66523e", "#8c785a", "#574838", "#94825f"]
   emissivity: [0.92, 0.96]
   inertia: [600, 1500]
   ventilation: [1, 1.6]
+  evaporation: [0, 0.35]
   offset_k: [-1.5, 0.5]
   texture: [1, 0.9, 0.4, 0.1]
   grain: 0.6
@@ -47,15 +48,16 @@ grass: &grass
   emissivity: [0.94, 0.98]
   inertia: [250, 800]
   ventilation: [1.4, 2.6]
+  evaporation: [0.45, 0.75]
   offset_k: [-1.5, 0.5]
   texture: [1, 0.8, 0.2, 0]
   grain: 0.7
   texture_k: [0.25, 1.1]
   flat_class: grass
-dry_grass: {<<: *grass, colours: ["#8a7f55", "#7a7450", "#6e6f45", "#948560"], ventilation: [1.1, 2]}
+dry_grass: {<<: *grass, colours: ["#8a7f55", "#7a7450", "#6e6f45", "#948560"], ventilation: [1.1, 2], evaporation: [0.15, 0.5]}
 crop: {<<: *grass, colours: ["#4f7a35", "#a89a50", "#6c8a3c", "#b5a466"], joints_m: [[0.5, 1.6], 0]}
 leaf_litter: {<<: *grass, colours: ["#5c4e34", "#4d4a2e", "#6b5638"], grain: 1}
-water: {colours: ["#2a4048", "#33463c", "#2c3d52"], emissivity: [0.98, 0.99], gloss: 1, inertia: [8000, 20000], ventilation: [1.5, 2], texture: [0.3, 0.1, 0.2, 0], grain: 0.1, texture_k: [0.1, 0.4], flat_class: water}
+water: {colours: ["#2a4048", "#33463c", "#2c3d52"], emissivity: [0.98, 0.99], gloss: 1, inertia: [8000, 20000], ventilation: [1.5, 2], evaporation: [0.6, 0.9], texture: [0.3, 0.1, 0.2, 0], grain: 0.1, texture_k: [0.1, 0.4], flat_class: water}
 rock: {colours: ["#85827c", "#6f6b64", "#9a948a"], inertia: [1600, 2600], offset_k: [-1, 2], texture: [1, 0.6, 0, 0.8], grain: 0.6, texture_k: [0.3, 1]}
 
 # Plants
@@ -64,6 +66,7 @@ foliage: &foliage
   emissivity: [0.95, 0.98]
   sheet_j_m2k: [500, 1500]
   ventilation: [2.5, 7]
+  evaporation: [0.5, 0.8]
   offset_k: [-0.8, 0.8]
   texture: [0.8, 0.4, 0, 0]
   grain: 0.8
@@ -80,7 +83,7 @@ straw: {colours: ["#b9a468", "#a08c58"], inertia: [150, 400], offset_k: [-0.5, 3
 wall: {colours: ["#b8ae9c", "#9c6a54", "#c9c5bc", "#8f8c88", "#a88a6a", "#7c4f42"], inertia: [900, 1700], indoor_share: [0.02, 0.2], offset_k: [-1, 1.5], texture: [0.5, 0.4, 0.4, 0], grain: 0.15, texture_k: [0.2, 0.8], joints_m: [[1, 6], [1, 3.2]]}
 trim: {colours: ["#cfcbc2", "#8c8a86", "#a89c88"], inertia: [900, 2000], indoor_share: [0, 0.3], offset_k: [-1.5, 2], texture: [0.5, 0.5, 0, 0.3], texture_k: [0.2, 0.8]}
 window: &window {colours: ["#26323c", "#34444e", "#1e2428"], emissivity: [0.7, 0.9], gloss: 1, sheet_j_m2k: [8000, 15000], ventilation: [1.5, 3], indoor_share: [0.05, 0.45]}
-lit_window: {<<: *window, indoor_share: [0.2, 0.7], glow: [0.3, 1.5]}
+lit_window: {<<: *window, colours: ["#34322e", "#2e3236", "#38342a"], indoor_share: [0.2, 0.7], glow: [0.3, 1.5]}
 flat_roof: {colours: ["#5c5c5e", "#8a8884", "#b4b2ac", "#6c665e", "#45474a"], emissivity: [0.85, 0.95], inertia: [200, 1200], indoor_share: [0, 0.06], offset_k: [-1.5, 1], texture: [0.7, 1, 0.6, 0.5], grain: 0.25, texture_k: [0.3, 1.4], joints_m: [[1, 6], [4, 12]]}
 roof_tile: {colours: ["#8f4c38", "#5a5654", "#7a5444", "#45484e", "#a4603f"], inertia: [400, 1100], indoor_share: [0, 0.06], texture: [0.7, 0.6, 0.5, 0], grain: 0.35, texture_k: [0.2, 0.9], joints_m: [[0.3, 0.5], [0.3, 0.5]]}
 metal_roof: {colours: ["#8f969a", "#4a6a8c", "#7c4038", "#b9bcbc"], emissivity: [0.3, 0.9], gloss: [0.2, 0.7], sheet_j_m2k: [3000, 6000], texture: [0.4, 0.6, 0.6, 0], texture_k: [0.2, 1], joints_m: [[0.4, 1], 0]}
@@ -126,7 +129,7 @@ shirt: &cloth
   colours: ["#22252b", "#d8d8d4", "#2c4270", "#9c2c2c", "#4a5a3c", "#7c7f84", "#c89a3c", "#1a1a1c", "#5a8ab0", "#b06a84"]
   emissivity: [0.88, 0.98]
   sheet_j_m2k: [1000, 3000]
-  ventilation: [1.6, 3]
+  ventilation: [2, 4]
   body_share: [0.3, 0.7]
   texture: [0.2, 0, 0, 0]
   grain: 0.4

@@ -23,6 +23,7 @@ world:
   clutter: [0.02, 0.12]
 flyers:
   count: [1, 4]
+clip: {camera_speed_m_s: 0, camera_turn_deg_s: [-0.5, 0.5]}
 thermal:
   sensor:
     blur_px: [0.45, 0.9]

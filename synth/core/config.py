@@ -1,5 +1,6 @@
 """What an environment file may say. docs/configuration.md describes each key."""
 
+# ruff: noqa: RUF012  (pydantic copies mutable defaults)
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,6 +21,7 @@ from synth.core.config_types import (
 )
 
 BUILT_IN_CLASSES = ("person", "car", "van", "truck", "bus", "bicycle", "bird", "drone")
+_MOST_SAMPLES = 4096 * 4096 * 4
 Season = Literal["winter", "spring", "summer", "autumn"]
 Weather = Literal["clear", "cloudy", "overcast", "fog", "rain"]
 Lot = Literal[
@@ -184,6 +186,8 @@ class RenderConfig(Section):
         for name in used + [m.colour_of for m in self.materials.values() if m.colour_of]:
             if name not in self.materials:
                 raise ValueError(f"unknown material '{name}'. Use {', '.join(self.materials)}")
+        if self.size[0] * self.size[1] * self.samples**2 > _MOST_SAMPLES:
+            raise ValueError(f"'size' times 'samples' squared may not exceed {_MOST_SAMPLES:,}")
         if self.thermal.size and any(
             ir_px > rgb_px for ir_px, rgb_px in zip(self.thermal.size, self.size, strict=True)
         ):

@@ -31,6 +31,7 @@ class Material(Section):
     inertia: Annotated[Span, within(0, 1e5)] = (0, 0)  # J m-2 K-1 s-1/2, of a thick solid
     sheet_j_m2k: Annotated[Span, within(0, 1e7)] = (0, 0)  # heat capacity of a thin skin
     ventilation: Annotated[Span, within(0.1, 100)] = (1, 1)  # convection over a flat plate's
+    evaporation: UnitSpan = (0, 0)  # share of the absorbed sun that leaves without warming it
     offset_k: KelvinSpan = (-0.5, 0.5)  # what the heat balance leaves out: damp, wear, history
     body_share: UnitSpan = (0, 0)  # of the way from the passive temperature to skin's
     indoor_share: UnitSpan = (0, 0)  # of the way to room temperature, while heated

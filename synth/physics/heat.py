@@ -15,7 +15,7 @@ from synth.physics.radiance import STEFAN_BOLTZMANN
 
 STEPS_PER_DAY = 144
 STEP_S = 86_400 / STEPS_PER_DAY
-_DEEP_MEMORY_S = 5 * 86_400  # the ground below remembers about this much weather
+_DEEP_MEMORY_S = 3 * 86_400  # the ground below remembers about this much weather
 
 
 def convection_w_m2k(wind_m_s: float) -> float:

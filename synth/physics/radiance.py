@@ -10,12 +10,13 @@ TABLE_START_K, TABLE_STEP_K = 150.0, 0.25
 TABLE_TEMP_K = TABLE_START_K + TABLE_STEP_K * np.arange(2000)
 
 
-def band_radiance(temp_k: ArrayLike) -> np.ndarray:
+def band_radiance(temp_k: ArrayLike, band_um: tuple[float, float] = (8, 14)) -> np.ndarray:
     """Planck's law integrated over the band, in W m-2 sr-1."""
     nodes, weights = np.polynomial.legendre.leggauss(12)
-    wavelength_um = 11 + 3 * nodes
+    half_um = (band_um[1] - band_um[0]) / 2
+    wavelength_um = band_um[0] + half_um * (1 + nodes)
     exponent = _C2 / (wavelength_um * np.asarray(temp_k, float)[..., None])
-    return (3 * weights * _C1 / (wavelength_um**5 * np.expm1(exponent))).sum(-1)
+    return (half_um * weights * _C1 / (wavelength_um**5 * np.expm1(exponent))).sum(-1)
 
 
 RADIANCE_TABLE = band_radiance(TABLE_TEMP_K)

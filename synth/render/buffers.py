@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Objects:
-    """The labelled things that may be in view. Row i has the value i + 1 in `Buffers.object_map`."""
+    """The labelled things that may be in view. Row i is the value i + 1 of `Buffers.object_map`."""
 
     class_id: np.ndarray
     instance_id: np.ndarray  # from 1 to 65,535; stable through a clip

@@ -1,5 +1,6 @@
 """Shading on an NVIDIA GPU, by the same functions as on the CPU. Visibility stays on the CPU."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from synth.render.lighting import Lighting
 from synth.render.shading import Stage, shade_pixel
 
 with needs_extra("cuda"):
-    import numba_cuda  # noqa: F401  (it provides numba.cuda)
-    from numba import cuda, int32
+    import_module("numba_cuda")  # provides numba.cuda
+
+cuda: Any = import_module("numba.cuda")
 
 _BLOCK = 16, 8
 _MOST_SAMPLES = 16
@@ -22,7 +24,7 @@ _resident: dict[str, tuple[np.ndarray, Any]] = {}
 def shade_kernel(stage: Stage, light: Lighting, rgb: np.ndarray, radiance: np.ndarray) -> None:
     x, y = cuda.grid(2)
     if y < radiance.shape[0] and x < radiance.shape[1]:
-        shade_pixel(stage, light, cuda.local.array(_MOST_SAMPLES, int32), x, y, rgb, radiance)
+        shade_pixel(stage, light, cuda.local.array(_MOST_SAMPLES, np.int32), x, y, rgb, radiance)
 
 
 def _uploaded(name: str, value: Any) -> Any:
@@ -39,9 +41,11 @@ def _uploaded(name: str, value: Any) -> Any:
 def shade_image_cuda(stage: Stage, light: Lighting, rgb: np.ndarray, radiance: np.ndarray) -> None:
     if not cuda.is_available():
         raise SynthError("'device' is cuda, but no NVIDIA GPU was found. Use --set device=cpu.")
-    inputs = [held._make(map(_uploaded, held._fields, held)) for held in (stage, light)]
+    inputs = [type(held)(*map(_uploaded, held._fields, held)) for held in (stage, light)]
     outputs = [cuda.device_array_like(image) for image in (rgb, radiance)]
-    blocks = tuple(-(-side // block) for side, block in zip(radiance.shape[::-1], _BLOCK, strict=True))
+    blocks = tuple(
+        -(-side // block) for side, block in zip(radiance.shape[::-1], _BLOCK, strict=True)
+    )
     shade_kernel[blocks, _BLOCK](*inputs, *outputs)
     for output, image in zip(outputs, (rgb, radiance), strict=True):
         output.copy_to_host(image)

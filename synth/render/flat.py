@@ -8,11 +8,13 @@ from synth.core.config_types import shipped_yaml
 from synth.core.errors import SynthError
 from synth.physics.radiance import band_radiance
 
+_BAND_UM = (8, 13.99)  # AirSim's; the last hundredth decides one of its counts
+
 
 def _table(season: str) -> dict[str, float]:
     column = 1 if season in ("winter", "autumn") else 2
     rows = shipped_yaml("flat_thermal").items()
-    return {name: row[0] * float(band_radiance(row[column])) for name, row in rows}
+    return {name: row[0] * float(band_radiance(row[column], _BAND_UM)) for name, row in rows}
 
 
 def flat_radiance(flat_classes: Iterable[str], season: str) -> np.ndarray:
@@ -26,4 +28,4 @@ def flat_radiance(flat_classes: Iterable[str], season: str) -> np.ndarray:
 
 def flat_counts(radiance: np.ndarray, season: str) -> np.ndarray:
     """Grey levels, with the table's brightest class at 255."""
-    return (radiance * (255 / max(_table(season).values())) + 1e-3).astype(np.uint8)
+    return (radiance * (255 / max(_table(season).values())) + 1e-4).astype(np.uint8)

@@ -73,7 +73,9 @@ class Geometry:
         first_proxy = faces.sum() + _BOX_FACES * np.arange(len(meshes))
         self._meshes["proxy_face"] = np.where(fill > 0, first_proxy, -1)
         proxies = MeshBuilder()
-        proxies.box(self._bounds.mean(1), np.diff(self._bounds, axis=1)[:, 0] * fill[:, None], "soil")
+        proxies.box(
+            self._bounds.mean(1), np.diff(self._bounds, axis=1)[:, 0] * fill[:, None], "soil"
+        )
         meshes.append(proxies.build())
         self.corners = np.concatenate([mesh.corners for mesh in meshes])
         self.part = np.concatenate([mesh.part for mesh in meshes])
@@ -125,7 +127,11 @@ class Geometry:
         slack_m = np.abs(planes[:, :3]) @ (size_m / 2 + 40, size_m / 2 + 40, _TALLEST_M)
         tiles = tiles[(middles @ planes[:, :3].T + planes[:, 3] + slack_m > 0).all(1)]
 
-        centre_m, radius_m, airborne = placed["centre_m"], placed["radius_m"], placed["flies_in_shot"] >= 0
+        centre_m, radius_m, airborne = (
+            placed["centre_m"],
+            placed["radius_m"],
+            placed["flies_in_shot"] >= 0,
+        )
         home = np.floor(centre_m[:, :2] / size_m).astype(int)
         grounded = np.flatnonzero(~airborne)
         rows = np.concatenate([np.tile(grounded, len(tiles)), np.flatnonzero(airborne)])
@@ -147,7 +153,10 @@ class Geometry:
         if not w[:3].any():  # a light, which needs no more than the outline
             small = draws["radius_m"] * samples_per_m[kept] < _PROXY_BELOW_SAMPLES
             boxed = np.flatnonzero(small & (draws["proxy_face"] >= 0))
-            draws["first_face"][boxed], draws["faces"][boxed] = draws["proxy_face"][boxed], _BOX_FACES
+            draws["first_face"][boxed], draws["faces"][boxed] = (
+                draws["proxy_face"][boxed],
+                _BOX_FACES,
+            )
         return draws
 
     def draw(self, projection: np.ndarray, draws: np.ndarray, target: Raster) -> None:

@@ -53,7 +53,7 @@ def lighting_for(conditions: Conditions, ground: np.void, daylight: bool = False
     beam, diffuse = (float(w_m2) / 900 for w_m2 in irradiance_w_m2(sun[2], cover))
     low_sun = np.exp(-5 * max(sun[2], 0))
     # Twilight fades tenfold for every 3 degrees or so, down to the glow of the night sky.
-    ambient = 1.7 * diffuse + 0.02 * np.exp(45 * min(sun[2], 0)) + 3e-4 * (1 + cover)
+    ambient = 1.4 * diffuse + 0.02 * np.exp(45 * min(sun[2], 0)) + 3e-4 * (1 + cover)
     blue = np.array([0.8, 0.97, 1.25]) * (1 - cover) + cover
     air_k = float(
         heat.air_temperature_k(conditions.mean_air_k, conditions.air_swing_k, conditions.solar_hour)

@@ -64,7 +64,14 @@ def _fill(
         z_start, row = np.float32(z_origin + dz_dy * y + dz_dx * start), np.uintp(y)
         if end - start >= 24:  # long enough to repay the set-up of vector instructions
             for along in range(end - start):
-                _test(nearness, hits, row, start + along, z_start + step * np.float32(np.int32(along)), hit)
+                _test(
+                    nearness,
+                    hits,
+                    row,
+                    start + along,
+                    z_start + step * np.float32(np.int32(along)),
+                    hit,
+                )
         else:
             while start < end:
                 _test(nearness, hits, row, start, z_start, hit)

@@ -61,7 +61,7 @@ def thermal_response(conditions: Conditions, surfaces: Surfaces) -> np.ndarray:
 
     of = rows["substrate"]
     # Half of the sun's power is infrared, where dark and light paints differ less than they look.
-    absorbed = 0.9 - 0.65 * np.minimum(rows["colour"].mean(1), 1)
+    absorbed = (0.9 - 0.65 * np.minimum(rows["colour"].mean(1), 1)) * (1 - rows["evaporation"])
     passive_k = (air_k + from_air_k + from_below_k)[of] + rows["offset_k"]
     passive_k += rows["indoor_share"] * (ROOM_K - passive_k)
     passive = (1 - rows["body_share"]) * (1 - rows["indoor_share"])

@@ -30,7 +30,9 @@ class Stage(NamedTuple):
     ray_origin: Vector  # the ray through sample (x, y) is origin + x * per_x + y * per_y
     ray_per_x: Vector
     ray_per_y: Vector
-    sample_steps: tuple[int, ...]  # 0, 1 ... along a pixel: a tuple, so that its length is compiled in
+    sample_steps: tuple[
+        int, ...
+    ]  # 0, 1 ... along a pixel: a tuple, so that its length is compiled in
     pixel_angle: float
     tile_m: float
     exposure_margin: float
@@ -197,7 +199,7 @@ def _joints(u_m: float, v_m: float, spacing_m: np.ndarray, blur_m: float) -> flo
         (0.5 - abs(_fraction(u) - 0.5)) * spacing_m[0],
         (0.5 - abs(_fraction(v) - 0.5)) * spacing_m[1],
     )
-    slab = (int(math.floor(u)) * 7919 + int(math.floor(v)) * 104729) & 0xFFFF
+    slab = int(math.floor(u) * 7919 + math.floor(v) * 104729) & 0xFFFF
     tone = ((slab * slab * 40503 >> 9) & 255) / 255 - 0.5
     width_m = max(blur_m, 0.05)
     gap = _clamp(1 - to_gap_m / width_m) * min(0.03 * spacing_m[0], 0.1) / width_m
@@ -214,7 +216,12 @@ def _texture(stage: Stage, surface: np.void, u_m: float, v_m: float, blur_m: flo
     value += weights[0] * _read(stage.wear, taps, 0) + weights[3] * _read(stage.wear, taps, 3)
     fineness = min(0.3 / blur_m, 1.0)
     taps = _taps(
-        (u_m + 0.4 * v_m) * _GRAIN_TEXELS_PER_M, (v_m - 0.4 * u_m) * _GRAIN_TEXELS_PER_M, GRAIN_TEXELS, 1, GRAIN_TEXELS - 1)
+        (u_m + 0.4 * v_m) * _GRAIN_TEXELS_PER_M,
+        (v_m - 0.4 * u_m) * _GRAIN_TEXELS_PER_M,
+        GRAIN_TEXELS,
+        1,
+        GRAIN_TEXELS - 1,
+    )
     value += surface["grain"] * _read(stage.grain, taps, 0) * min(0.1 / blur_m, 1.0)
     if surface["joints_m"][0] > 0:
         value += _joints(u_m, v_m, surface["joints_m"], blur_m)
@@ -238,7 +245,11 @@ def _on_mesh(stage: Stage, hit: int, point_m: Vector) -> tuple[Vector, float, fl
     w1 = _clamp((bb * pa - ab * pb) * per_area)
     w2 = min(_clamp((aa * pb - ab * pa) * per_area), 1 - w1)
     weights = (1 - w1 - w2, w1, w2)
-    local = (_dot(_column(c, face, 3), weights), _dot(_column(c, face, 4), weights), _dot(_column(c, face, 5), weights))
+    local = (
+        _dot(_column(c, face, 3), weights),
+        _dot(_column(c, face, 4), weights),
+        _dot(_column(c, face, 5), weights),
+    )
     normal = (
         _dot((m[0], m[3], m[6]), local),
         _dot((m[1], m[4], m[7]), local),
@@ -271,8 +282,12 @@ def _sunlit(stage: Stage, point_m: Vector, normal: Vector) -> tuple[float, float
         return 1.0, 1.0
     top, left, weights = np.uintp(int(y)), np.uintp(int(x)), _taps(x, y, 0, 0, 0)[1]
     bottom, right, z_m = top + np.uintp(1), left + np.uintp(1), np.float32(lifted[2] + 0.02)
-    lit = 1.0 * (weights[0] * (heights_m[top, left] < z_m) + weights[1] * (heights_m[top, right] < z_m))
-    lit += weights[2] * (heights_m[bottom, left] < z_m) + weights[3] * (heights_m[bottom, right] < z_m)
+    lit = 1.0 * (
+        weights[0] * (heights_m[top, left] < z_m) + weights[1] * (heights_m[top, right] < z_m)
+    )
+    lit += weights[2] * (heights_m[bottom, left] < z_m) + weights[3] * (
+        heights_m[bottom, right] < z_m
+    )
     if lit > 0.999:
         return 1.0, 1.0
     hit = max(stage.shadow_hits[top, left], stage.shadow_hits[top, right])

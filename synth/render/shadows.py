@@ -91,7 +91,7 @@ def exposure_map(
     def heights_m(toward_light: np.ndarray, texels: int) -> np.ndarray:
         to_texels = np.column_stack([_shear(toward_light), [MARGIN_SHARE * size_m] * 2])
         to_texels *= texels / (size_m * (1 + 2 * MARGIN_SHARE))
-        # Rows run north, which mirrors the picture: draw it upside down, so that fronts stay fronts.
+        # Rows run north, which mirrors the picture: draw it upside down to keep fronts in front.
         to_texels[1] = np.array([0, 0, 0, texels]) - to_texels[1]
         _draw_heights(geometry, fixed, to_texels, target := Raster.blank(texels, texels))
         return cv2.flip(target.nearness, 0)

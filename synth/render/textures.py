@@ -12,7 +12,7 @@ WEAR_TEXELS, GRAIN_TEXELS = 512, 256
 def _noise(
     rng: Generator, side: int, slope: float, longest: float, stretch: float = 1.0
 ) -> np.ndarray:
-    """Unit variance, with amplitude falling as frequency ** -slope above `longest` cycles a tile."""
+    """Unit variance, falling as frequency ** -slope above `longest` cycles a tile."""
     along, across = np.fft.rfftfreq(side, 1 / side), np.fft.fftfreq(side, 1 / side)[:, None]
     frequency = np.hypot(along * stretch, across)
     gain = (frequency**2 + longest**2) ** (-slope / 2) * np.exp(-((frequency / side * 3) ** 2))

@@ -48,7 +48,11 @@ def measure_temperature_k(
     for rng in (camera, moment):
         temp_k = cv2.scaleAdd(_stripes(rng, height, width), netd_k * stripes / math.sqrt(2), temp_k)
     for _ in range(round(camera.uniform(*sensor.blemishes))):
-        x, y, (across, down) = camera.integers(width), camera.integers(height), camera.integers(1, 3, 2)
+        x, y, (across, down) = (
+            camera.integers(width),
+            camera.integers(height),
+            camera.integers(1, 3, 2),
+        )
         temp_k[y : y + down, x : x + across] += netd_k * camera.normal(2, 4)
     # The lens barrel's own heat: a bowl, a tilt and a few blobs.
     v, u = np.mgrid[-1:1:7j, -1:1:9j]

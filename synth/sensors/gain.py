@@ -42,7 +42,9 @@ def _tone_curve(
     return np.r_[darkest_k - 0.01, edges_k, whitest_k + 0.01], levels
 
 
-def display_image(temp_k: np.ndarray, sensor: Sensor, camera: Generator, moment: Generator) -> np.ndarray:
+def display_image(
+    temp_k: np.ndarray, sensor: Sensor, camera: Generator, moment: Generator
+) -> np.ndarray:
     """White-hot uint8."""
     if denoise := camera.uniform(*sensor.denoise):
         temp_k = mix(temp_k, cv2.medianBlur(temp_k, 3), denoise * 0.8)
@@ -63,7 +65,9 @@ def display_image(temp_k: np.ndarray, sensor: Sensor, camera: Generator, moment:
     soft = blur(grey, 0.9)
     edges = np.minimum(blur(cv2.absdiff(grey, soft), 0.9), 5) * white_noise(moment, grey.shape)
     grey = mix(grey, soft, -camera.uniform(*sensor.sharpen))
-    grey = cv2.addWeighted(grey, 1, edges, 3 * camera.uniform(*sensor.edge_noise), 0, dtype=cv2.CV_8U)
+    grey = cv2.addWeighted(
+        grey, 1, edges, 3 * camera.uniform(*sensor.edge_noise), 0, dtype=cv2.CV_8U
+    )
     if (quality := round(camera.uniform(*sensor.codec_quality))) < 100:
         encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         grey = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))

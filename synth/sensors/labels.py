@@ -24,7 +24,7 @@ def _extents(object_map: np.ndarray, extents: np.ndarray) -> None:
 
 @njit(cache=True)
 def _doubled(object_map: np.ndarray, value: int, x1: int, y1: int, x2: int, y2: int) -> np.ndarray:
-    """A silhouette at twice the resolution, whose contour then tells which side of a cell it is on."""
+    """A silhouette at twice the resolution, so that its contour tells a cell's two edges apart."""
     silhouette = np.empty((2 * (y2 - y1), 2 * (x2 - x1)), np.uint8)
     for y in range(silhouette.shape[0]):
         for x in range(silhouette.shape[1]):

@@ -41,7 +41,9 @@ def photograph(
     if gain > _MOST_GAIN / 4:
         light = cv2.scaleAdd(blur(light, 4), 0.15, light)  # lamps bloom
     exposure = gain * 2 ** camera.uniform(*visible.exposure_ev)
-    balance = np.diag(exposure * camera.uniform(0.95, 1.05, 3))
+    saturation = camera.uniform(0.7, 0.95)
+    colour = saturation * np.eye(3) + (1 - saturation) * np.array([0.25, 0.65, 0.1])
+    balance = colour * exposure * camera.uniform(0.96, 1.04, (3, 1))
     # Shot noise is the same at every brightness once the square root is taken.
     root = cv2.sqrt(cv2.transform(light, balance))
     noise = 0.0045 * gain**0.5 * camera.uniform(*visible.noise)

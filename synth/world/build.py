@@ -63,15 +63,9 @@ def _surfaces(site: Site, instances: np.ndarray, rng: Generator) -> tuple[Surfac
     return surfaces, first[len(ground) :].astype(np.int32)
 
 
-def build_scene(config: RenderConfig, seed: int, number: int) -> Scene:
-    conditions = draw_conditions(
-        config, generator(seed, number, "conditions"), wants_night(config, number)
-    )
-    rng = generator(seed, number, "world")
-    terrain = _terrain(config, rng)
-    site = Site(config, conditions, split_of(config, number), rng)
-    lay_out(site)
-
+def finish_scene(site: Site, terrain: Terrain, seed: int, number: int) -> Scene:
+    """Add the cameras, what flies in front of them, and the surfaces."""
+    config = site.config
     standing = np.array(site.instances, INSTANCE)
     extents = np.array([np.abs(mesh.bounds).max(0) for mesh in site.meshes]).reshape(-1, 3)
     extents = extents[standing["mesh"]] * standing["scale"]
@@ -84,7 +78,7 @@ def build_scene(config: RenderConfig, seed: int, number: int) -> Scene:
     instances = np.concatenate([standing, np.array(site.instances[len(standing) :], INSTANCE)])
     surfaces, first_surface = _surfaces(site, instances, generator(seed, number, "surfaces"))
     return Scene(
-        conditions,
+        site.conditions,
         terrain,
         site.ground,
         tuple(site.meshes),
@@ -95,3 +89,14 @@ def build_scene(config: RenderConfig, seed: int, number: int) -> Scene:
         np.array(site.lamp_pools, MARK),
         viewpoints,
     )
+
+
+def build_scene(config: RenderConfig, seed: int, number: int) -> Scene:
+    conditions = draw_conditions(
+        config, generator(seed, number, "conditions"), wants_night(config, number)
+    )
+    rng = generator(seed, number, "world")
+    terrain = _terrain(config, rng)
+    site = Site(config, conditions, split_of(config, number), rng)
+    lay_out(site)
+    return finish_scene(site, terrain, seed, number)

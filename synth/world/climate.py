@@ -113,7 +113,7 @@ def draw_conditions(config: RenderConfig, rng: Generator, night: bool) -> Condit
         day_of_year=day,
         mean_air_k=mean_air_k,
         air_swing_k=rng.uniform(3, 7) * (1 - 0.7 * cloud_cover),
-        deep_ground_k=mean_air_k + rng.uniform(-5, 9),
+        deep_ground_k=mean_air_k + rng.uniform(-4, 12),
         vapour_hpa=vapour_pressure_hpa(mean_air_k, humidity),
         wind_m_s=rng.uniform(*climate.wind_m_s),
         cloud_cover=cloud_cover,

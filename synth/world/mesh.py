@@ -28,7 +28,9 @@ class Mesh:
     parts: tuple[Part, ...]
     essential_faces: int  # the faces after these are detail that thins out with distance
     detail_m: float = 0.0  # the size of that detail
-    solid_share: float = 0.0  # if above 0, its bounding box at this scale casts much the same shadow
+    solid_share: float = (
+        0.0  # if above 0, its bounding box at this scale casts much the same shadow
+    )
 
     @cached_property
     def bounds(self) -> np.ndarray:

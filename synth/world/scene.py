@@ -27,7 +27,7 @@ INSTANCE = np.dtype(
         ("lit", "f8"),
         ("soak_k", "f8"),  # heat that the whole object has stored, such as a car behind glass
         ("passing", "?"),  # not here long enough to cool the ground with its shadow
-        # 0 or more: it flies in that shot alone, z is absolute, and it does not repeat with the tile.
+        # 0 or more: it flies in that shot alone, at an absolute z, and not in every tile.
         ("flies_in_shot", "i4"),
     ]
 )

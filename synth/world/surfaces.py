@@ -17,6 +17,7 @@ SURFACE = np.dtype(
         ("colour", "f4", 3),  # linear RGB
         ("emissivity", "f4"),
         ("gloss", "f4"),
+        ("evaporation", "f4"),
         ("offset_k", "f4"),
         ("body_share", "f4"),
         ("indoor_share", "f4"),
@@ -82,7 +83,7 @@ def draw_surfaces(
     variant = rng.integers(_SUBSTRATES_PER_MATERIAL, size=owner.max() + 1)[owner]
     rows["substrate"] = material * _SUBSTRATES_PER_MATERIAL + variant
     rows["colour"] = _colours(materials, material, owner, rng)
-    for key in ("emissivity", "gloss", "offset_k", "body_share", "texture_k"):
+    for key in ("emissivity", "gloss", "evaporation", "offset_k", "body_share", "texture_k"):
         rows[key] = draw(key, 0.7)
     for key, state in (("indoor_share", heated), ("engine_k", engine), ("glow", lit)):
         rows[key] = draw(key, 0.5) * state

@@ -70,7 +70,9 @@ def draw_viewpoints(
     ) % 360:
         tried = []
         for _ in range(12):
-            view = draw_viewpoint(config, terrain, _aim_point(config, instances, rng), float(yaw_deg), rng)
+            view = draw_viewpoint(
+                config, terrain, _aim_point(config, instances, rng), float(yaw_deg), rng
+            )
             tried.append((_obstruction(view, terrain.size_m, obstacles), view))
             if tried[-1][0] < 0.15:
                 break

@@ -56,7 +56,19 @@ KINDS |= {
     for variants, per_scene, makers in (
         (80, 20, [props.heap]),
         (40, 10, [props.cabinet, props.shed]),
-        (40, 8, [props.post, props.floodlight, props.street_lamp, props.garden_lamp, props.sign, props.bollard, props.fence]),
+        (
+            40,
+            8,
+            [
+                props.post,
+                props.floodlight,
+                props.street_lamp,
+                props.garden_lamp,
+                props.sign,
+                props.bollard,
+                props.fence,
+            ],
+        ),
         (8, 3, [props.rock, props.log, props.tower, props.bench]),
         (5, 1, [props.basket, props.goal, props.bale]),
     )

@@ -30,13 +30,22 @@ def street_lamp(rng: Generator) -> Mesh:
 def garden_lamp(rng: Generator) -> Mesh:
     height_m = rng.uniform(0.8, 4)
     builder = _pole(height_m, 0.06)
-    builder.blob((0, 0, height_m), np.array([1, 1, rng.uniform(0.5, 1.6)]) * rng.uniform(0.13, 0.3), "lamp")
+    builder.blob(
+        (0, 0, height_m), np.array([1, 1, rng.uniform(0.5, 1.6)]) * rng.uniform(0.13, 0.3), "lamp"
+    )
     return builder.build()
 
 
 def floodlight(rng: Generator) -> Mesh:
-    height_m, lamps, size = rng.uniform(5, 12), rng.integers(2, 6), rng.uniform(0.2, (0.6, 0.4, 0.55))
-    builder, step_m = _pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES))), size[1] + rng.uniform(0.08, 0.3)
+    height_m, lamps, size = (
+        rng.uniform(5, 12),
+        rng.integers(2, 6),
+        rng.uniform(0.2, (0.6, 0.4, 0.55)),
+    )
+    builder, step_m = (
+        _pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES))),
+        size[1] + rng.uniform(0.08, 0.3),
+    )
     builder.box((0, 0, height_m - 0.3), (0.08, lamps * step_m, 0.08), "painted_metal")
     for row_m in (0, size[0] + 0.15)[: rng.integers(1, 3)]:
         for lamp in range(lamps):

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+
+from synth import SynthError, load_config
+from synth.core.boxes import pairwise_iou
+from synth.jobs.frames import render_frame
+
+SMALL = ["size=320x256"]
+
+
+def frame(env, *overrides, index=0, seed=0, **options):
+    return render_frame(load_config(env, [*SMALL, *overrides]), seed, index, **options)
+
+
+@pytest.mark.parametrize("env", ["city", "campus", "forest", "farmland", "sky"])
+def test_every_environment_gives_pairs_whose_boxes_hold_their_masks(env):
+    count = 0
+    for index in range(3):
+        pair = frame(env, "output.masks=true", index=index)
+        assert pair.rgb.image.shape == (256, 320, 3)
+        assert pair.ir.image.shape == (256, 320)
+        boxes = pair.ir.boxes
+        assert set(np.unique(pair.ir.mask)) <= {0, *boxes.instance_id}
+        for instance, (x1, y1, x2, y2) in zip(boxes.instance_id, boxes.xyxy, strict=True):
+            y, x = np.nonzero(pair.ir.mask == instance)
+            assert ((x >= x1) & (x < x2) & (y >= y1) & (y < y2)).all()
+        count += len(boxes.targets)
+    assert count >= 3
+
+
+def test_a_frame_does_not_depend_on_what_was_rendered_before():
+    first = frame("city", index=103)
+    frame("city", index=5)
+    frame("city", index=101)
+    again = frame("city", index=103)
+    assert (first.rgb.image == again.rgb.image).all()
+    assert (first.ir.image == again.ir.image).all()
+    assert (first.ir.image != frame("city", index=103, seed=1).ir.image).any()
+
+
+def test_night_is_dark_and_its_daylight_view_has_the_same_labels():
+    night, lit = frame("forest", "time=night"), frame("forest", "time=night", daylight=True)
+    assert night.meta["night"]
+    assert night.rgb.image.mean() < 40 < 70 < lit.rgb.image.mean()
+    assert (night.rgb.boxes.xyxy == lit.rgb.boxes.xyxy).all()
+
+
+def test_on_a_cold_night_people_are_warm_in_kelvin_and_bright_in_the_picture():
+    options = ("time=03:00", "climate.air_temp_c=0", "output.temperature=true", "output.masks=true")
+    pair = frame("campus", *options, "classes=[person]", "camera.altitude_m=30")
+    people = pair.ir.mask > 0
+    assert 260 < np.median(pair.temperature_k) < 280
+    assert pair.temperature_k[people].mean() > np.median(pair.temperature_k) + 4
+    assert pair.ir.image[people].mean() > np.median(pair.ir.image) + 40
+
+
+def test_the_thermal_image_may_be_smaller_and_stays_registered():
+    pair = frame("city", "size=640x512", "thermal.sensor=boson320")
+    assert pair.ir.size_px == (320, 256)
+    assert pair.ir.boxes.xyxy * 2 == pytest.approx(pair.rgb.boxes.xyxy)
+
+
+def test_the_flat_model_has_one_grey_a_class():
+    assert 2 <= len(np.unique(frame("city", "thermal.model=flat").ir.image)) <= 8
+
+
+@pytest.mark.parametrize("env", ["campus", "sky"])
+def test_in_a_clip_things_move_and_keep_their_ids(env):
+    first, second = (frame(env, "clip.frames=30", index=index) for index in (0, 1))
+    before, after = first.ir.boxes.targets, second.ir.boxes.targets
+    _, rows_before, rows_after = np.intersect1d(
+        before.instance_id, after.instance_id, return_indices=True
+    )
+    before, after = before[rows_before], after[rows_after]
+    assert len(before) >= 0.8 * len(first.ir.boxes.targets) > 0
+    assert (before.class_id == after.class_id).all()
+    assert 0.3 < np.median(np.diag(pairwise_iou(before.xyxy, after.xyxy))) < 1
+    assert (first.meta["clip"], first.split) == (second.meta["clip"], second.split)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["size=33x47", "world.size_m=100", "world.lots=[track, courts, houses, farmyard]"],
+        ["world.layout=country", "world.lots=clearing", "world.people=0", "world.vehicles=0"]
+        + ["world.trees=0", "world.clutter=0"],
+        ["camera.pitch_deg=0", "camera.altitude_m=2", "camera.fov_deg=120", "climate.weather=rain"],
+        ["camera.altitude_m=1000", "world.relief_m=60", "climate.weather=fog", "time=06:00"],
+    ],
+)
+def test_extreme_settings_still_render(overrides):
+    pair = frame("city", *overrides, "output.temperature=true")
+    assert np.isfinite(pair.temperature_k).all()
+    assert pair.ir.image.std() > 0
+
+
+def test_cuda_gives_the_cpus_pictures():
+    pytest.importorskip("numba_cuda")
+    from numba import cuda
+
+    if not cuda.is_available():
+        pytest.skip("no GPU")
+    for env, index in (("city", 0), ("city", 1), ("forest", 0), ("sky", 0)):
+        options = ("output.temperature=true", "thermal.sensor=ideal")
+        cpu, gpu = (frame(env, *options, f"device={name}", index=index) for name in ("cpu", "cuda"))
+        assert np.abs(cpu.rgb.image.astype(int) - gpu.rgb.image).mean() < 0.05
+        assert np.abs(cpu.temperature_k - gpu.temperature_k).mean() < 0.005
+
+
+@pytest.mark.parametrize(
+    ("override", "named"),
+    [
+        ("classes=[cat]", "cat"),
+        ("thermal.sensor=flir", "boson640"),
+        ("materials.asfalt.gloss=1", "asfalt"),
+        ("camera.altitude_m=[90, 20]", "altitude_m"),
+        ("time=25:00", "25:00"),
+        ("thermal.size=1280x1024", "thermal.size"),
+    ],
+)
+def test_mistakes_are_named(override, named):
+    with pytest.raises(SynthError, match=named):
+        load_config("city", [override])
