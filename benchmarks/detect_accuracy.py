@@ -37,7 +37,7 @@ def score(args: argparse.Namespace, name: str, model: str, src: Path) -> None:
 def train_and_score(args: argparse.Namespace, name: str) -> None:
     model, modality, settings = RUNS[name]
     src = args.real if name == "real" else args.out / "data"
-    budget = {"steps": args.steps, "batch": args.batch, "crop": args.crop, "epochs": 20}
+    budget = {"steps": args.steps, "batch": args.batch, "epochs": 20}
     train_detector(
         src,
         args.out / name,
@@ -93,7 +93,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--real", type=Path)
-    defaults = {"frames": 3000, "steps": 1500, "batch": 32, "crop": 256, "seed": 0, "jobs": 1}
+    defaults = {"frames": 2000, "steps": 1300, "batch": 24, "seed": 0, "jobs": 1}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--workers", type=int, help="loader processes for each job")

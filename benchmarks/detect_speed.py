@@ -7,11 +7,12 @@ mosaics, and otherwise with their own defaults. Inference is one frame at a time
 """
 
 import argparse
+import io
 import json
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -115,7 +116,7 @@ def time_stock(root: Path, args: argparse.Namespace) -> list[float]:
         patch.object(utils, "check_font"),
         patch.object(yolo.engine, "check_amp", lambda model: next(model.parameters()).is_cuda),
         patch.object(yolo.engine.callbacks, "add_integration_callbacks"),
-        patch("ultralytics.utils.VERBOSE", False),
+        redirect_stdout(io.StringIO()),
         yolo.silenced(),
     ):
         trainer = DetectionTrainer(overrides=settings)

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 
 from synth.core.boxes import Boxes
@@ -16,7 +18,6 @@ from synth.detect.spec import CHANNELS, Spec
 
 with needs_extra("detect"):
     import torch
-    from torchvision.ops import batched_nms
 
     from synth.detect import devices, storage
     from synth.detect.fusion import Selector, merge_boxes, thumbnail
@@ -25,7 +26,7 @@ with needs_extra("detect"):
 
 LOWEST_CONFIDENCE = 0.001  # for AP, which needs the whole curve
 SUPPRESS_IOU = 0.6
-MAX_CANDIDATES, MAX_DETECTIONS = 5000, 500
+MAX_CANDIDATES, MAX_DETECTIONS = 3000, 500
 FUSIONS = ("select", "merge")
 
 
@@ -77,12 +78,17 @@ class SingleDetector(Detector):
 def suppress(output: torch.Tensor, confidence: float, size_px: tuple[int, int]) -> Boxes:
     """From a network's (4 + classes, cells) output to one box an object, inside the picture."""
     score, class_id = output[4:].max(0)
-    score, cells = score.topk(min(int((score >= confidence).sum()), MAX_CANDIDATES))
-    xyxy, class_id = output[:4, cells].T, class_id[cells]
-    kept = batched_nms(xyxy, score, class_id, SUPPRESS_IOU)[:MAX_DETECTIONS]
-    rows = torch.column_stack([xyxy, score, class_id])[kept].cpu().numpy().astype(np.float64)
+    cells = torch.cat([output[:4], score[None], class_id[None]]).T[score >= confidence]
+    rows = cells.cpu().numpy().astype(np.float64)
     boxes = Boxes(rows[:, :4].clip(0, size_px * 2), rows[:, 5], score=rows[:, 4])
-    return boxes[boxes.size_px.min(1) > 0]
+    boxes = boxes[boxes.size_px.min(1) > 0]
+    # OpenCV's, because importing torchvision takes as long as dozens of frames do.
+    xywh: Any = np.hstack([boxes.xyxy[:, :2], boxes.size_px])
+    columns: Any = np.asarray(boxes.score, np.float32), boxes.class_id.astype(np.int32)
+    kept = cv2.dnn.NMSBoxesBatched(
+        xywh, columns[0], columns[1], 0, SUPPRESS_IOU, top_k=MAX_CANDIDATES
+    )
+    return boxes[np.array(kept[:MAX_DETECTIONS], int)]
 
 
 class LateFusion(Detector):

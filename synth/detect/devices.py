@@ -1,5 +1,6 @@
 """Choosing a device, and replaying a network's kernels on CUDA."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -79,6 +80,8 @@ class _TrainingOutputs(nn.Module):
 def recorded_for_training(network: nn.Module, images: Tensor) -> Callable[[Tensor], dict[str, Any]]:
     """The network's forward and backward passes as CUDA graphs, for batches shaped as `images`."""
     before = [buffer.clone() for buffer in network.buffers()]
+    # Recording uses a stream of its own. Autograd synchronises with it, and says so each run.
+    warnings.filterwarnings("ignore", "The AccumulateGrad node's stream")
     mixed = has_bfloat16(images.device)
     with torch.autocast("cuda", torch.bfloat16, enabled=mixed, cache_enabled=False):
         graphed: Any = torch.cuda.make_graphed_callables(_TrainingOutputs(network), (images,))

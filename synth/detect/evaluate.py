@@ -17,7 +17,7 @@ from synth.datasets.sheets import spread
 from synth.detect import inputs
 from synth.detect.detector import LOWEST_CONFIDENCE, Detector, LateFusion, load_detector
 from synth.detect.fusion import THUMBNAIL_PX, merge_boxes
-from synth.detect.metrics import FrameResult, score_detections
+from synth.detect.metrics import score_detections
 from synth.detect.network import count_gflops, count_parameters
 from synth.detect.scoring import member_f1, run_detector, run_members
 from synth.detect.sources import (
@@ -61,12 +61,12 @@ def evaluate_detector(
     detector = load_detector(model, device, confidence=LOWEST_CONFIDENCE, feed=feed, fusion=fusion)
     dataset = _choose_frames(detector, open_source(src, read_as), split, max_frames)
     distortions = _distortions(levels) if robustness or levels else {}
-    report: dict[str, Any] = {"split": dataset.splits[0], **_caveats(detector, dataset)}
+    caveats = _caveats(detector, dataset)
     if isinstance(detector, LateFusion):
-        results, report["selection"] = _score_late_fusion(detector, dataset, confidence)
+        report = _score_late_fusion(detector, dataset, confidence)
     else:
-        results = run_detector(detector, dataset)
-    report = score_detections(results, detector.classes, confidence) | report
+        report = score_detections(run_detector(detector, dataset), detector.classes, confidence)
+    report |= {"split": dataset.splits[0], **caveats}
     report["model"] = _cost(detector, dataset)
     if distortions:
         from synth.jobs.distort import distort_frame
@@ -129,8 +129,8 @@ def _distortions(levels: Sequence[int] | None) -> dict[tuple[str, int], Any]:
 
 def _score_late_fusion(
     detector: LateFusion, dataset: Dataset, confidence: float | None
-) -> tuple[list[FrameResult], dict[str, Any]]:
-    """The chosen fusion's results, and each way of using the two members side by side."""
+) -> dict[str, Any]:
+    """The chosen fusion's scores, and each way of using the two members side by side."""
     weights: list[np.ndarray] = []
     members = run_members(detector, dataset, lambda frame: weights.append(detector.weights(frame)))
     f1, chosen = member_f1(members), np.argmax(weights, 1)
@@ -149,7 +149,7 @@ def _score_late_fusion(
     scores = {
         name: score_detections(way, detector.classes, confidence) for name, way in ways.items()
     }
-    return ways[detector.fusion], {
+    selection = {
         "fusion": detector.fusion,
         "accuracy": float((chosen == better)[decided].mean()) if decided.any() else None,
         "decided_frames": int(decided.sum()),
@@ -159,6 +159,7 @@ def _score_late_fusion(
             name: {"all": way["all"], "by_time": way["by_time"]} for name, way in scores.items()
         },
     }
+    return scores[detector.fusion] | {"selection": selection}
 
 
 def _cost(detector: Detector, dataset: Dataset) -> dict[str, Any]:

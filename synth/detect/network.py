@@ -92,7 +92,9 @@ class Loss(yolo.v8DetectionLoss):
     def loss(self, preds: dict[str, Any], batch: dict[str, Tensor]) -> Any:
         self.ignored = batch["ignored"]
         with torch.autocast(self.device.type, enabled=False):
-            return super().loss(_as_float32(preds), batch)
+            total, parts = super().loss(_as_float32(preds), batch)
+        # Fetched now, because after the backward pass the trainer would wait for the GPU to do so.
+        return total, dict(zip(parts, torch.stack(list(parts.values())).cpu(), strict=True))
 
     def _class_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         counted = ~self.ignored[..., None] | (targets > 0).any(-1, keepdim=True)
