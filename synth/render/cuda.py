@@ -7,7 +7,8 @@ import numpy as np
 
 from synth.core.errors import SynthError, needs_extra
 from synth.render.lighting import Lighting
-from synth.render.shading import Stage, shade_pixel
+from synth.render.shading.pixel import shade_pixel
+from synth.render.shading.stage import Stage
 
 with needs_extra("cuda"):
     import_module("numba_cuda")  # provides numba.cuda
