@@ -7,29 +7,15 @@ can call the same ones.
 import math
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from synth.render.lighting import Lighting, Vector
-from synth.render.shading.hits import on_mesh, ray_through, sunlit_share, surface_at
+from synth.render.lighting import Lighting
+from synth.render.shading.hits import surface_at
 from synth.render.shading.pixel import shade_pixel
-from synth.render.shading.radiometry import radiance_at_lens, shade_sky, sky_radiance, temperature_k
-from synth.render.shading.scalar import (
-    Sample,
-    Taps,
-    along,
-    clamp,
-    dot,
-    fraction,
-    inline,
-    look_up,
-    mix,
-    read,
-    scaled,
-    taps_at,
-)
+from synth.render.shading.radiometry import radiance_at_lens, sky_radiance, temperature_k
+from synth.render.shading.scalar import dot, scaled
 from synth.render.shading.stage import SKY, Stage
 
 __all__ = ["SKY", "Stage", "find_objects", "find_surfaces", "shade_image", "shade_thermal"]
