@@ -44,9 +44,12 @@ def noise_sigma(picture: np.ndarray) -> float:
 def stripe_sigma(luminance: np.ndarray, pixel_sigma: float) -> float:
     """Sigma of the row or column offsets, beyond those that the pixels' own noise averages to."""
     variances = [0.0]
-    for axis in (0, 1):
-        offsets = np.convolve(luminance.mean(axis), _SECOND_DIFFERENCE, "valid")
-        variances.append(_robust_sigma(offsets) ** 2 - pixel_sigma**2 / luminance.shape[axis])
+    for kernel in (_SECOND_DIFFERENCE[None], _SECOND_DIFFERENCE[:, None]):
+        along = int(len(kernel) > 1)
+        # Clipping keeps the scene's own edges out of the means.
+        steps = cv2.filter2D(luminance, -1, kernel).clip(-2.5 * pixel_sigma, 2.5 * pixel_sigma)
+        by_chance = pixel_sigma**2 / luminance.shape[along]
+        variances.append(_robust_sigma(steps.mean(along)) ** 2 - by_chance)
     return math.sqrt(max(variances))
 
 

@@ -119,8 +119,8 @@ def move_boxes(
     margins = boxes - before
     moved, inside = after + margins, np.ones(len(boxes))
     for row in _crossing(moved, size):
-        hull = cv2.convexHull(outlines[row].astype(np.float32), returnPoints=False).ravel()
-        whole = outlines[row][hull]
+        hull = cv2.convexHull(outlines[row].astype(np.float32), returnPoints=False)
+        whole = outlines[row][hull.ravel().astype(int)]
         part = clip_polygon(whole, size)
         inside[row] = 1 if part is whole else min(1, _area(part) / max(_area(whole), 1e-9))
         if inside[row]:
@@ -178,7 +178,7 @@ def move(picture: Picture, matrix: np.ndarray) -> Picture:
         for row in _crossing(_bounds(corners), size):
             corners[row] = _trim_corners(corners[row], size)
     if polygons is not None:
-        polygons = _move_polygons([polygons[row] for row in kept], matrix, size)
+        polygons = _move_polygons([polygons[row] for row in kept.tolist()], matrix, size)
     if ids is not None:
         ids = np.asarray(ids)
         if moved.mask is not None and len(dropped := np.setdiff1d(ids, ids[kept])):

@@ -22,7 +22,7 @@ def smooth_gain(
     grid = np.random.default_rng(rng).standard_normal(cells[::-1], np.float32)
     # The curve is shaped at 8 px a cell; from there on, linear interpolation is as smooth.
     shaped_size = min(size[0], 8 * cells[0]), min(size[1], 8 * cells[1])
-    field = cv2.resize(grid, shaped_size, interpolation=cv2.INTER_CUBIC)
+    field: np.ndarray = cv2.resize(grid, shaped_size, interpolation=cv2.INTER_CUBIC)
     field *= strength / cv2.norm(field, cv2.NORM_INF)
     field += 1
     return cv2.resize(field, size)

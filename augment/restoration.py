@@ -1,7 +1,7 @@
 """The EGD-YOLO paper's restoration: adaptive median, Richardson-Lucy, unsharp mask."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import cv2
@@ -23,17 +23,18 @@ from augment.pixels import (
 # What `restore` must see before it acts. Values are shares of the range from black to white.
 _MIN_IMPULSE_SHARE = 0.001
 _MIN_NOISE_SIGMA = 7 / 255
-_MIN_NOISE_SIGMA_AT_NIGHT = 12 / 255
+_MIN_NOISE_SIGMA_AT_NIGHT = 14 / 255
 _NIGHT_BRIGHTNESS = 0.22
-_GRAIN_PER_STRIPE = 5
+_GRAIN_PER_STRIPE = 6
 _MIN_MOTION_EVIDENCE = 14
 _MIN_SHARPNESS_ALONG = 0.25  # of the picture's own contrast
 _MAX_SHARPNESS_ALONG = 1.3
-_MIN_EDGE_WIDTH_PX = 1.5  # on a 320 px frame
+_MIN_EDGE_WIDTH_PX = 1.8  # on a 320 px frame
 _MIN_EDGE_HEIGHT = 0.2
 
 _EXTREME = 0.1  # how near black or white an impulse is, after JPEG has softened it
 _LONE_STEP = 0.2
+_SHORTEST_MOTION_PX = 3.0
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
@@ -47,8 +48,11 @@ def _stored(image: np.ndarray, picture: np.ndarray, span: Range) -> np.ndarray:
 
 def _lone_impulses(luminance: np.ndarray) -> np.ndarray:
     """The values of the pixels that are nearly black or white and far from all eight neighbours."""
-    salt = (luminance > 1 - _EXTREME) & (luminance - cv2.dilate(luminance, _RING) > _LONE_STEP)
-    pepper = (luminance < _EXTREME) & (cv2.erode(luminance, _RING) - luminance > _LONE_STEP)
+    above, below = luminance - cv2.dilate(luminance, _RING), cv2.erode(luminance, _RING) - luminance
+    # Heavy grain has tails of its own. The cap is for dense impulses, which pass for grain.
+    step = float(np.clip(3 * blind.noise_sigma(luminance), _LONE_STEP, 2 * _LONE_STEP))
+    salt = (luminance > 1 - _EXTREME) & (above > step)
+    pepper = (luminance < _EXTREME) & (below > step)
     return luminance[salt | pepper]
 
 
@@ -157,7 +161,10 @@ def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[d
         picture = _without_noise(picture, sigma)
         steps.append({"name": "adaptive_median", "noise_sigma_of_255": 255 * sigma})
 
-    if smeared := always or _is_smeared(blind.grey(picture), motion):
+    smeared = _is_smeared(blind.grey(picture), motion)
+    if always and not smeared:  # a long kernel that is not there would wreck the picture
+        motion = replace(motion, length_px=_SHORTEST_MOTION_PX)
+    if smeared or always:
         picture = _deconvolved(picture, motion.length_px, motion.angle_deg, 10)
         steps.append({"name": "richardson_lucy", **asdict(motion)})
 

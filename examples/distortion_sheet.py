@@ -20,7 +20,7 @@ LABEL_PX = 130
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("out", type=Path)
 parser.add_argument("--env", default="city")
-parser.add_argument("--seed", type=int, default=7)
+parser.add_argument("--seed", type=int, default=15)
 arguments = parser.parse_args()
 
 

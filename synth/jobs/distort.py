@@ -126,7 +126,7 @@ def distort_frame(frame: Frame, recipe: Recipe, seed: int = 0, epoch: int = 0) -
         if sensor in record:
             picture = getattr(result, sensor)
             moved = View(picture.image, _moved_boxes(view.boxes, picture), picture.mask)
-            frame = replace(frame, **{sensor: moved}, **picture.maps)
+            frame = replace(frame, **{sensor: moved, **picture.maps})
     return frame
 
 

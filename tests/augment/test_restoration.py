@@ -69,6 +69,8 @@ def test_a_cameras_own_grain_is_left_alone():
     for grainy in (night, augment.gaussian_noise(striped, 12, 0)):
         assert not augment.restore(grainy)[1]
         assert augment.restore(augment.gaussian_noise(grainy, 18, 1))[1]
+    at_full_gain = augment.gaussian_noise(3 * striped - 110, 42, 0)
+    assert not augment.restore(at_full_gain)[1]
 
 
 @pytest.mark.parametrize("name", ["halmstad-ir", "hit-uav", "aerial-cars"])
