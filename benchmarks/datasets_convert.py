@@ -111,14 +111,14 @@ def main() -> None:
                 [arguments.peer, "-c", PEER_TO_YOLO, coco, yolo],
             ]
         print(f"{arguments.images:,} images, {boxes:,} boxes, {os.cpu_count()} cores")
-        print(f"{'':20}{'to COCO':>18}{'back to YOLO':>18}{'both':>18}{'peak MiB':>10}")
+        print(f"{'':20}{'to COCO':>20}{'back to YOLO':>20}{'both':>20}{'peak MiB':>10}")
         for name, commands in tools.items():
             os.sync()
             wall_s, cpu_s, peak = zip(*map(measure, commands), strict=True)
             rows = sum(len(file.read_text().splitlines()) for file in yolo.glob("labels/*/*.txt"))
             assert (rows, len(list(yolo.glob("images/*/*")))) == (boxes, arguments.images)
             times = [*zip(wall_s, cpu_s, strict=True), (sum(wall_s), sum(cpu_s))]
-            cells = "".join(f"{wall:.1f} s ({cpu:.1f} CPU)".rjust(18) for wall, cpu in times)
+            cells = "".join(f"{wall:.1f} s ({cpu:.1f} CPU)".rjust(20) for wall, cpu in times)
             print(f"{name:20}{cells}{max(peak):10.0f}")
             shutil.rmtree(coco)
             shutil.rmtree(yolo)

@@ -16,7 +16,8 @@ from synth.datasets.layout import Place
 from synth.datasets.pairing import Item
 from synth.datasets.problems import bad_file
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts")
+_INDEXED_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm")
+VIDEO_SUFFIXES = (*_INDEXED_SUFFIXES, ".avi", ".mpg", ".mpeg", ".wmv", ".mts")
 _DECODE_AHEAD = 64  # up to here, decoding forward is cheaper than seeking
 
 
@@ -83,10 +84,13 @@ def frames(place: Place) -> list[Item]:
     while capture.grab():
         times_s.append(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
     capture.release()
-    if not times_s:
+    # A seek goes by time, so it finds the right frame only at a constant rate and with an index.
+    steady = np.allclose(np.sort(times_s) * rate, np.arange(len(times_s)), rtol=0, atol=0.25)
+    can_seek = steady and place.file.lower().endswith(_INDEXED_SUFFIXES)
+    # A trimmed video holds packets that are never shown, so only decoding can count its frames.
+    count = len(times_s) if steady else sum(1 for _ in iter(_open(place.file).grab, False))
+    if not count:
         raise bad_file("unreadable-image", place.file, "holds no video frames")
-    # A seek goes by time, so it finds the right frame only at a constant rate.
-    can_seek = bool(np.abs(np.sort(times_s) * rate - np.arange(len(times_s))).max() < 0.25)
     clip = place.folder + place.stem
     return [
         Item(
@@ -94,5 +98,5 @@ def frames(place: Place) -> list[Item]:
             Picture(place.file, None, VideoFrame(position, size, can_seek)),
             {"scene": clip, "clip": clip, "clip_frame": position},
         )
-        for position in range(len(times_s))
+        for position in range(count)
     ]
