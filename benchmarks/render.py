@@ -87,6 +87,7 @@ def scenes() -> Rows:
     cases += ["--size 320x256", "--size 1920x1080", "--set clip.frames=30"]
     cases += ["--set world.people=8 --set world.vehicles=3"]
     for case in cases:
+        render(1, *case.split())  # another `samples` compiles another kernel
         frames = 40 if "1920" in case else 120
         yield (
             f"{frames} pairs, {case}",
@@ -104,7 +105,7 @@ def memory() -> Rows:
 
 
 def scale() -> Rows:
-    small = "--size", "64x64", "--set", "samples=1", "--set", "frames_per_scene=100", "--workers", 2
+    small = "--size", "64x64", "--set", "frames_per_scene=100", "--workers", 2
     yield "2,000 small pairs", _describe(render(2000, *small, watch_memory=True))
     with tempfile.TemporaryDirectory() as out:
         command = "render", "--frames", 20_000, "--out", out, *small
