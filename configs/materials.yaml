@@ -108,7 +108,7 @@ car_body: &paint
   indoor_share: [0.02, 0.2]
   engine_k: [4, 20]
   texture: [0.25, 0.2, 0, 0]
-  grain: 0.15
+  grain: 0.25
   texture_k: [1, 7]
   flat_class: truck
 car_roof: {<<: *paint, colour_of: car_body, sheet_j_m2k: [3000, 6000], offset_k: [-2, 0.5], indoor_share: [0, 0.1], engine_k: 0}
@@ -132,8 +132,8 @@ shirt: &cloth
   ventilation: [2, 4]
   body_share: [0.3, 0.7]
   texture: [0.2, 0, 0, 0]
-  grain: 0.4
-  texture_k: [1, 5]
+  grain: 0.5
+  texture_k: [2, 10]
   flat_class: human
 coat: {<<: *cloth, emissivity: [0.8, 0.97], body_share: [0.05, 0.45]}
 sleeve: {<<: *cloth, colour_of: coat, body_share: [0.15, 0.5]}

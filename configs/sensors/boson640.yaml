@@ -16,7 +16,7 @@ tail_rejection: [0, 0.003]
 max_gain_per_k: [20, 60]
 centring: [0.2, 0.9]
 detail_gain: [1.1, 2]
-sharpen: [0, 0.4]
+detail_levels: [0, 20]
 black_level: 0
 white_level: 255
 codec_quality: 100

@@ -59,10 +59,10 @@ class World(Section):
         "bus": 3, "car": 86, "truck": 4, "van": 7,
     }  # fmt: skip
     # Multiples of the usual number.
-    people: Density = (0.6, 1.6)
+    people: Density = (0.4, 1.1)
     vehicles: Density = (0.5, 1.5)
     trees: Density = (0.5, 1.5)
-    clutter: Density = (0.5, 1.5)
+    clutter: Density = (0.6, 1.7)
 
 
 class Flyers(Section):
@@ -102,7 +102,7 @@ class UserModel(Section):
 
 
 class Labels(Section):
-    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.4  # on each side
+    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.5  # on each side
     padding_share: Annotated[float, Field(ge=0, le=2)] = 0.05  # of the box's size, on each side
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this

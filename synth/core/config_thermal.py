@@ -72,7 +72,7 @@ class Sensor(Section):
     fixed_pattern: PositiveSpan = (0, 0)  # over the temporal noise
     stripes: PositiveSpan = (0, 0)  # row and column noise, over the temporal noise
     shading_k: PositiveSpan = (0, 0)
-    blemishes: PositiveSpan = (0, 0)  # specks that the last calibration missed, a frame
+    blemishes: PositiveSpan = (0, 0)  # specks that the last calibration missed, in 100,000 px
     denoise: UnitSpan = (0, 0)
     plateau: Annotated[Span, within(0.001, 1)] = (1, 1)  # most of the pixels that a bin may count
     linear_share: UnitSpan = (1, 1)
@@ -81,8 +81,9 @@ class Sensor(Section):
     centring: UnitSpan = (0, 0)  # how far the median is pulled toward middle grey
     detail_gain: Annotated[Span, within(0, 10)] = (1, 1)
     local_contrast: UnitSpan = (0, 0)  # share of the wide-area brightness that is removed
-    sharpen: Annotated[Span, within(0, 10)] = (0, 0)
-    edge_noise: UnitSpan = (0, 0)  # noise that denoising leaves along edges
+    detail_levels: Annotated[Span, within(0, 255)] = (0, 0)  # most that enhancement adds
+    edge_noise_levels: Annotated[Span, within(0, 255)] = (0, 0)  # what denoising leaves at edges
+    video_blur_px: Annotated[Span, within(0, 20)] = (0, 0)  # from scaling and encoding
     black_level: Annotated[Span, within(0, 120)] = (0, 0)
     white_level: Annotated[Span, within(135, 255)] = (255, 255)
     gamma: Annotated[Span, within(0.2, 5)] = (1, 1)

@@ -47,13 +47,10 @@ def measure_temperature_k(
     temp_k = cv2.scaleAdd(white_noise(camera, temp_k.shape), netd_k * fixed, temp_k)
     for rng in (camera, moment):
         temp_k = cv2.scaleAdd(_stripes(rng, height, width), netd_k * stripes / math.sqrt(2), temp_k)
-    for _ in range(round(camera.uniform(*sensor.blemishes))):
-        x, y, (across, down) = (
-            camera.integers(width),
-            camera.integers(height),
-            camera.integers(1, 3, 2),
-        )
-        temp_k[y : y + down, x : x + across] += netd_k * camera.normal(2, 4)
+    specks = camera.integers(temp_k.size - 1, size=round(camera.uniform(*sensor.blemishes) * temp_k.size / 1e5))
+    offsets_k = netd_k * camera.normal(2, 4, len(specks))
+    temp_k.flat[specks] += offsets_k
+    temp_k.flat[specks + 1] += offsets_k * camera.random(len(specks))
     # The lens barrel's own heat: a bowl, a tilt and a few blobs.
     v, u = np.mgrid[-1:1:7j, -1:1:9j]
     bowl, tilt_x, tilt_y = camera.normal(size=3)

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from synth.core.config_thermal import Sensor
-from synth.render.filters import blur, mix
+from synth.render.filters import blur
 from synth.sensors.noise import white_noise
 
 _BINS = 256
@@ -42,33 +42,42 @@ def _tone_curve(
     return np.r_[darkest_k - 0.01, edges_k, whitest_k + 0.01], levels
 
 
-def display_image(
-    temp_k: np.ndarray, sensor: Sensor, camera: Generator, moment: Generator
-) -> np.ndarray:
-    """White-hot uint8."""
-    if denoise := camera.uniform(*sensor.denoise):
-        temp_k = mix(temp_k, cv2.medianBlur(temp_k, 3), denoise * 0.8)
-    wide_px = temp_k.shape[1] * camera.uniform(0.02, 0.06)
-    if local_contrast := camera.uniform(*sensor.local_contrast):
-        wide_k = blur(temp_k, wide_px)
-        temp_k = temp_k - local_contrast * (wide_k - wide_k.mean())
-    # Detail enhancement: what is finer than a few pixels goes through the curve with extra gain.
-    temp_k = mix(
-        temp_k, blur(temp_k, camera.uniform(1.2, 2.9)), 1 - camera.uniform(*sensor.detail_gain)
-    )
+def _limited(values: np.ndarray, knee: float) -> np.ndarray:
+    """In proportion up to about `knee`, then levelling off at plus or minus 1."""
+    return values / (np.abs(values) + np.float32(knee))
+
+
+def _toned(temp_k: np.ndarray, sensor: Sensor, camera: Generator) -> np.ndarray:
     knots_k, levels = _tone_curve(temp_k, sensor, camera)
     black, white = camera.uniform(*sensor.black_level), camera.uniform(*sensor.white_level)
     curve = np.interp(np.linspace(knots_k[0], knots_k[-1], _CURVE_STEPS), knots_k, levels)
     curve = black + (white - black) * curve ** camera.uniform(*sensor.gamma)
     position = (temp_k - float(knots_k[0])) * float((_CURVE_STEPS - 1) / (knots_k[-1] - knots_k[0]))
-    grey = curve.round().astype(np.uint8).take(position.astype(np.intp), mode="clip")
-    soft = blur(grey, 0.9)
-    edges = np.minimum(blur(cv2.absdiff(grey, soft), 0.9), 5) * white_noise(moment, grey.shape)
-    grey = mix(grey, soft, -camera.uniform(*sensor.sharpen))
-    grey = cv2.addWeighted(
-        grey, 1, edges, 3 * camera.uniform(*sensor.edge_noise), 0, dtype=cv2.CV_8U
-    )
+    return curve.astype(np.float32).take(position.astype(np.intp), mode="clip")
+
+
+def display_image(
+    temp_k: np.ndarray, sensor: Sensor, camera: Generator, moment: Generator
+) -> np.ndarray:
+    """White-hot uint8."""
+    wide_px = temp_k.shape[1] * camera.uniform(0.02, 0.06)
+    if local_contrast := camera.uniform(*sensor.local_contrast):
+        wide_k = blur(temp_k, wide_px)
+        temp_k = temp_k - local_contrast * (wide_k - wide_k.mean())
+    smooth_k = blur(temp_k, camera.uniform(1.1, 2))
+    detail_k = temp_k - smooth_k
+    # Denoising keeps detail only where it stands out from the noise, so edges stay ragged.
+    energy, noise_k = cv2.blur(detail_k * detail_k, (5, 5)), float(np.median(np.abs(detail_k[::8, ::8])))
+    busy = _limited(energy, (3 * min(noise_k, 0.12) + 1e-3) ** 2)
+    detail_k *= 1 - camera.uniform(*sensor.denoise) * (1 - busy)
+    grey = _toned(cv2.scaleAdd(detail_k, camera.uniform(*sensor.detail_gain), smooth_k), sensor, camera)
+    # Detail enhancement goes round the curve, so that faint and saturated things get it too.
+    enhanced = _limited(detail_k, camera.uniform(0.2, 0.8))
+    grey = cv2.scaleAdd(enhanced, camera.uniform(*sensor.detail_levels), grey)
+    speckle = blur(white_noise(moment, grey.shape), 0.7) * (busy * busy)
+    grey = cv2.scaleAdd(speckle, 2.4 * camera.uniform(*sensor.edge_noise_levels), grey)
+    picture = cv2.convertScaleAbs(np.maximum(blur(grey, camera.uniform(*sensor.video_blur_px)), 0))
     if (quality := round(camera.uniform(*sensor.codec_quality))) < 100:
-        encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-        grey = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
-    return grey
+        encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        picture = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+    return picture
