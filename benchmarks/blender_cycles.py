@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-SCENES = range(20, 24)  # the first scenes that hold several views
+SCENES, VIEWS_PER_SCENE = range(5), 4
 OUR_FRAMES = 400
 
 
@@ -31,12 +31,13 @@ def describe_scene(config: Any, number: int) -> tuple[dict[str, Any], int]:
     from synth.world.scene import posed
 
     scene = build_scene(config, 0, number)
+    viewpoints = scene.viewpoints[:VIEWS_PER_SCENE]
     instances = posed(scene.instances, scene.terrain, 0.0)
     colours, objects, triangles = scene.surfaces.rows["colour"], [], 2
     meshes: dict[int, Any] = {}
     for tile in np.ndindex(5, 5):  # our world repeats
         positions = instances["position_m"] + [*(np.array(tile) - 2) * scene.terrain.size_m, 0]
-        for row in np.flatnonzero(_near_a_view(positions, scene.viewpoints, config.size)):
+        for row in np.flatnonzero(_near_a_view(positions, viewpoints, config.size)):
             key, instance = int(instances["mesh"][row]), instances[row]
             mesh, first = scene.meshes[key], scene.first_surface[row]
             if key not in meshes:
@@ -50,7 +51,7 @@ def describe_scene(config: Any, number: int) -> tuple[dict[str, Any], int]:
             triangles += len(mesh.part)
     cameras = [
         [np.column_stack([view.axes.T * [1, -1, -1], view.position_m]).tolist(), view.fov_deg]
-        for view in scene.viewpoints
+        for view in viewpoints
     ]
     sun = scene.conditions.sun.tolist()
     return {"meshes": meshes, "objects": objects, "cameras": cameras, "sun": sun}, triangles
