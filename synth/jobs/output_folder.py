@@ -31,6 +31,8 @@ class OutputFolder:
     def __init__(self, root: Path, job: Job, options: RunOptions) -> None:
         self.root, self._job, self._options = root, job, options
         self._shard = Shard.parse(options.shard)
+        # Shards take whole groups in turn, unless that would leave one of them with nothing.
+        self._turn_size = max(1, min(job.group_size, job.count // self._shard.parts))
         self._state = root / STATE_DIR
         self._name = "{}-of-{}".format(*self._shard)
         self._merged = self._state / "journal.jsonl"
@@ -162,7 +164,7 @@ class OutputFolder:
             self._write_run([])
         finished = journal.Index([], self._job.count) if overwrite else self._finished()
         self._drop_unfinished(finished, alone)
-        size, count = self._job.group_size, self._job.count
+        size, count = self._turn_size, self._job.count
         for start in range(self._shard.part * size, count, size * self._shard.parts):
             for number in range(start, min(start + size, count)):
                 if number not in finished:
@@ -177,7 +179,7 @@ class OutputFolder:
         return (entry for path in self._journals() for _, entry in journal.read(path))
 
     def _is_own(self, entry: Entry) -> bool:
-        return self._shard.holds(entry.number, self._job.group_size)
+        return self._shard.holds(entry.number, self._turn_size)
 
     def _has_own_entries(self) -> bool:
         return any(map(self._is_own, self._entries()))
