@@ -114,7 +114,7 @@ def _read(chain: list[Path]) -> dict[str, Any]:
         raise SynthError(f"{path}, `extends`: {error}") from error
     if any(map(parent.samefile, chain)) or len(chain) > MAX_EXTENDS:
         raise SynthError(
-            f"{path}: `extends: {parent_name}` makes a loop, or a chain of over {MAX_EXTENDS} files."
+            f"{path}: `extends: {parent_name}` makes a loop, or chains over {MAX_EXTENDS} files."
         )
     return _lay_over(_read([*chain, parent]), values)
 
