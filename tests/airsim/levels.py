@@ -86,7 +86,7 @@ class EmbeddedWorld:
         for row, actor in zip(instances, actors, strict=True):
             north_m, east_m, down_m = actor.pose[:3]
             row["mesh"], row["scale"] = assets.index(actor.asset), actor.scale
-            row["position_m"], row["airborne"] = (east_m, north_m, -down_m), True
+            row["position_m"], row["flies_in_shot"] = (east_m, north_m, -down_m), 0  # absolute z
             row["turn_rad"] = np.radians(angles_deg(actor.pose))
         # An asset looks the same wherever it is, so that a picture depends on the poses alone.
         names = [self.ground, *(part.material for name in assets for part in mesh(name).parts)]

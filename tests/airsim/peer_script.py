@@ -15,7 +15,7 @@ import numpy as np
 
 package, port, task = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 api = importlib.import_module(package)
-client = api.VehicleClient(ip="127.0.0.1", port=port)
+client = api.VehicleClient(ip="127.0.0.1", port=port, timeout_value=120)
 
 
 def capture():

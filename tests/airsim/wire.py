@@ -117,6 +117,8 @@ class RpcServer:
                 except Hangup as hangup:
                     connection.sendall(b"".join(hangup.args))
                     return
+                except Exception as error:  # as rpclib does; the official client hangs on a close
+                    reply = msgpack.packb(f"'{method}' threw an exception: {error!r}") + b"\xc0"
                 connection.sendall(b"\x94\x01" + msgpack.packb(id_) + reply)
 
     def answer(self, method, arguments):
