@@ -47,7 +47,9 @@ def measure_temperature_k(
     temp_k = cv2.scaleAdd(white_noise(camera, temp_k.shape), netd_k * fixed, temp_k)
     for rng in (camera, moment):
         temp_k = cv2.scaleAdd(_stripes(rng, height, width), netd_k * stripes / math.sqrt(2), temp_k)
-    specks = camera.integers(temp_k.size - 1, size=round(camera.uniform(*sensor.blemishes) * temp_k.size / 1e5))
+    specks = camera.integers(
+        temp_k.size - 1, size=round(camera.uniform(*sensor.blemishes) * temp_k.size / 1e5)
+    )
     offsets_k = netd_k * camera.normal(2, 4, len(specks))
     temp_k.flat[specks] += offsets_k
     temp_k.flat[specks + 1] += offsets_k * camera.random(len(specks))

@@ -67,10 +67,15 @@ def display_image(
     smooth_k = blur(temp_k, camera.uniform(1.1, 2))
     detail_k = temp_k - smooth_k
     # Denoising keeps detail only where it stands out from the noise, so edges stay ragged.
-    energy, noise_k = cv2.blur(detail_k * detail_k, (5, 5)), float(np.median(np.abs(detail_k[::8, ::8])))
+    energy, noise_k = (
+        cv2.blur(detail_k * detail_k, (5, 5)),
+        float(np.median(np.abs(detail_k[::8, ::8]))),
+    )
     busy = _limited(energy, (3 * min(noise_k, 0.12) + 1e-3) ** 2)
     detail_k *= 1 - camera.uniform(*sensor.denoise) * (1 - busy)
-    grey = _toned(cv2.scaleAdd(detail_k, camera.uniform(*sensor.detail_gain), smooth_k), sensor, camera)
+    grey = _toned(
+        cv2.scaleAdd(detail_k, camera.uniform(*sensor.detail_gain), smooth_k), sensor, camera
+    )
     # Detail enhancement goes round the curve, so that faint and saturated things get it too.
     enhanced = _limited(detail_k, camera.uniform(0.2, 0.8))
     grey = cv2.scaleAdd(enhanced, camera.uniform(*sensor.detail_levels), grey)

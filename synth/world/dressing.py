@@ -56,9 +56,12 @@ def add_bushes(site: Site, plot: Plot, per_hectare: float) -> None:
 def add_border(site: Site, strip: Plot, kind: str, size: float = 1.0) -> None:
     """A hedge or a fence along a strip, with gaps."""
     shape, kept = site.shape(kind), site.rng.uniform(0.6, 1) if kind == "hedge" else 0.97
+    # Clipped into separate blocks, a hedge looks much like a row of parked cars.
+    clipped = kind == "hedge" and site.chance(0.35)
+    stretch = (site.rng.uniform(0.4, 0.85), site.rng.uniform(1, 1.8)) if clipped else (1, 1)
     for u_m in strip.steps(4 * size):
         if site.chance(kept) and site.claim(at := strip.at(u_m, 0)):
-            site.place(shape, at, strip.yaw, size)
+            site.place(shape, at, strip.yaw, (size * stretch[0], size * stretch[1], size))
 
 
 def add_lamp(site: Site, at: Point, kind: str, yaw: float) -> None:

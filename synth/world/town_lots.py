@@ -60,6 +60,8 @@ def car_park(site: Site, plot: Plot) -> None:
             site, row.at(rng.uniform(-0.4, 0.4) * row.length_m, 2.9), "street_lamp", row.yaw
         )
         v_m, number = v_m + _BAY_M + (0.4 if number % 2 else rng.uniform(6, 8)), number + 1
+    for _ in range(site.count(0.8 * site.clutter)):
+        actors.add_cycle_rack(site, rng.choice(lot.edges(2)))
     actors.add_people(site, lot, 22 * lot.hectares, STROLLING)
     dressing.add_clutter(site, plot, 25 * plot.hectares, TOWN_CLUTTER)
 

@@ -17,6 +17,7 @@ def _walls(
     builder.box((0, 0, (height_m - _FOUNDATION_M) / 2), size, "wall")
     half_w, half_h = bay_m * rng.uniform(0.16, 0.44), rng.uniform(0.55, 1.1)
     pane = np.array([(0, -1, -1), (0, 1, -1), (0, 1, 1), (0, -1, 1)]) * (0, half_w, half_h)
+    framed = rng.random() < 0.5
     for side, (out_m, along_m) in enumerate([(length_m, width_m), (width_m, length_m)] * 2):
         bays = max(1, int(along_m / bay_m))
         y, z = np.meshgrid(np.arange(bays) - (bays - 1) / 2, np.arange(floors) + 0.55)
@@ -25,6 +26,10 @@ def _walls(
         panes, lit = (centres[:, None] + pane) @ turn, rng.random(len(centres)) < 0.25
         builder.quads(panes[lit], "lit_window")
         builder.quads(panes[~lit], "window")
+        if framed:
+            frames = (centres[:, None] + pane * (1, 1.25, 1.2) - (0.02, 0, 0)) @ turn
+            mullions = (centres[:, None] + pane * (1, 0.1, 1) + (0.02, 0, 0)) @ turn
+            builder.quads([frames, mullions], "trim")
         coolers = centres[rng.random(len(centres)) < 0.05] + (0.2, 0, -half_h - 0.3)
         builder.box(coolers @ turn, (0.7, 0.7, 0.55), "machinery")
 

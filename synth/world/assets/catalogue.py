@@ -35,7 +35,7 @@ KINDS: dict[str, Kind] = {
     "truck": Kind(vehicles.truck, 20, 3, "truck"),
     "bus": Kind(vehicles.bus, 10, 2, "bus"),
     "bicycle": Kind(vehicles.bicycle, 10, 3, "bicycle"),
-    "scooter": Kind(vehicles.scooter, 4, 3),
+    "scooter": Kind(vehicles.scooter, 16, 6),
     "bird": Kind(flyers.bird, 100, 12, "bird", cycles=True),
     "drone": Kind(flyers.drone, 50, 8, "drone"),
     "animal": Kind(people.animal, 6, 3),

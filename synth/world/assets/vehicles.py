@@ -90,6 +90,15 @@ def _hull(builder: MeshBuilder, shape: Shape, rng: Generator, rear_glass: bool =
     heat += 0.45 * (points[..., 2] < 0.3)
     triangles = grid_triangles(np.dstack([points, normals, heat]))
     builder.triangles(triangles[..., :3], list(materials), triangles[..., 3:6], triangles[..., 6])
+    if rng.random() < 0.35:
+        rails = np.array([(0, side * shape.width * 0.31, shape.height + 0.03) for side in (-1, 1)])
+        front, rear = (
+            np.array([(0.5 - at) * shape.length, 0, 0])
+            for at in (shape.roof_front + 0.05, shape.roof_rear)
+        )
+        builder.tube(
+            rails + front, rails + rear, 0.035, str(rng.choice(["car_trim", "bare_metal"])), 3
+        )
     mirror_x = (0.5 - shape.cowl) * shape.length - 0.45
     mirrors = [(mirror_x, side * (shape.width / 2 + 0.04), shape.belt + 0.05) for side in (-1, 1)]
     builder.box(mirrors, (0.1, 0.16, 0.1), "car_frame", heat=0)
@@ -182,4 +191,11 @@ def scooter(rng: Generator) -> Mesh:
     builder.tube((0.42, -0.34, 1.05), (0.38, 0.34, 1.05), 0.045, "plastic", sides=4)
     if rng.random() < 0.5:
         builder.box((-0.85, 0, 0.95), (0.38, 0.4, 0.3), "plastic")
+    if rng.random() < 0.5:  # a rain cover or a wind apron
+        builder.blob(
+            (rng.uniform(0, 0.4), 0, 0.7),
+            rng.uniform((0.3, 0.3, 0.35), (0.9, 0.42, 0.45)),
+            "tarpaulin",
+            5,
+        )
     return builder.build(solid_share=0.5)
