@@ -9,21 +9,20 @@ import math
 import numpy as np
 from numba import njit
 
-# Nothing here allocates, so reference counting would only cost time.
-_inline = njit(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
-_kernel = njit(fastmath=True, error_model="numpy", cache=True, _nrt=False)
+from synth.render.compiled import inline, kernel
+
 NEAR_M = 0.2
 Vertex = tuple[float, float, float, float]
 
 
-@_inline
+@inline
 def _test(nearness: np.ndarray, hits: np.ndarray, y: int, x: int, z: float, hit: int) -> None:
     held = nearness[y, np.uintp(x)]
     nearness[y, np.uintp(x)] = max(z, held)
     hits[y, np.uintp(x)] ^= (hits[y, np.uintp(x)] ^ hit) & -np.int64(z > held)
 
 
-@_inline
+@inline
 def _fill(
     a: Vertex,
     b: Vertex,
@@ -80,7 +79,7 @@ def _fill(
                     break
 
 
-@_inline
+@inline
 def _on_near_plane(inside: Vertex, outside: Vertex) -> Vertex:
     t = (inside[3] - NEAR_M) / (inside[3] - outside[3])
     return (
@@ -91,7 +90,7 @@ def _on_near_plane(inside: Vertex, outside: Vertex) -> Vertex:
     )
 
 
-@_inline
+@inline
 def _row(p: np.ndarray, i: int, draw: np.void) -> Vertex:
     """One row of the projection times the draw's transform."""
     m, t, x, y, z = draw["matrix"], draw["position_m"], p[i, 0], p[i, 1], p[i, 2]
@@ -103,7 +102,7 @@ def _row(p: np.ndarray, i: int, draw: np.void) -> Vertex:
     )
 
 
-@_inline
+@inline
 def _project(rows: tuple[Vertex, ...], corners: np.ndarray, face: int, corner: int) -> Vertex:
     x, y, z = corners[face, corner, 0], corners[face, corner, 1], corners[face, corner, 2]
     return (
@@ -114,7 +113,7 @@ def _project(rows: tuple[Vertex, ...], corners: np.ndarray, face: int, corner: i
     )
 
 
-@_kernel
+@kernel
 def draw_meshes(
     projection: np.ndarray,
     draws: np.ndarray,
@@ -144,7 +143,7 @@ def draw_meshes(
                 b, c = c, d
 
 
-@_kernel
+@kernel
 def clear(
     nearness: np.ndarray, hits: np.ndarray, origin: float, per_x: float, per_y: float
 ) -> None:

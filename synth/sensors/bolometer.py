@@ -51,8 +51,8 @@ def measure_temperature_k(
         temp_k.size - 1, size=round(camera.uniform(*sensor.blemishes) * temp_k.size / 1e5)
     )
     offsets_k = netd_k * camera.normal(2, 4, len(specks))
-    temp_k.flat[specks] += offsets_k
-    temp_k.flat[specks + 1] += offsets_k * camera.random(len(specks))
+    np.add.at(temp_k.ravel(), specks, offsets_k)
+    np.add.at(temp_k.ravel(), specks + 1, offsets_k * camera.random(len(specks)))
     # The lens barrel's own heat: a bowl, a tilt and a few blobs.
     v, u = np.mgrid[-1:1:7j, -1:1:9j]
     bowl, tilt_x, tilt_y = camera.normal(size=3)

@@ -39,7 +39,7 @@ def _trace(
     start = (2 * cells[0] + 1, 2 * cells[1] + 1)
     silhouette = _doubled(object_map, value, *cells)
     found = cv2.findContours(silhouette, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=start)
-    rings = [ring >> 1 for ring in found[0]]  # now along the cells' outer edges
+    rings = [np.right_shift(ring, 1) for ring in found[0]]  # now along the cells' outer edges
     centre, sides, angle_deg = cv2.minAreaRect(np.concatenate(rings))
     # Specks that show between leaves would swamp the outline.
     kept = [ring for ring in rings if cv2.contourArea(ring) >= 2 * samples**2] or rings[:1]
@@ -105,4 +105,6 @@ def instance_mask(buffers: Buffers, size: tuple[int, int]) -> np.ndarray:
     nearest = cv2.resize(
         buffers.object_map.astype(np.uint16), size, interpolation=cv2.INTER_NEAREST_EXACT
     )
-    return np.append(0, buffers.objects.instance_id).astype(np.uint16)[nearest]
+    return np.append(0, buffers.objects.instance_id).astype(np.uint16)[
+        np.asarray(nearest, np.uint16)
+    ]

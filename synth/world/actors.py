@@ -8,7 +8,7 @@ from synth.world.plot import Plot
 from synth.world.site import Point, Shape, Site
 
 STROLLING = {"walk": 6, "stand": 3, "run": 0.3, "crouch": 0.2}
-PLAYING = {"play": 5, "run": 2, "stand": 2, "walk": 2}
+PLAYING: dict[str, float] = {"play": 5, "run": 2, "stand": 2, "walk": 2}
 RESTING = {"walk": 3, "stand": 3, "sit": 1.5, "crouch": 0.7, "lie": 0.5}
 _SPEED_M_S = {"walk": 1.3, "run": 3.0}
 

@@ -4,7 +4,7 @@ from synth.world.climate import pick
 from synth.world.plot import Plot
 from synth.world.site import Point, Site
 
-_TREES = {
+_TREES: dict[str, dict[str, float]] = {
     "winter": {"bare_tree": 5, "broadleaf": 3, "conifer": 2},
     "spring": {"bare_tree": 1.5, "broadleaf": 6.5, "conifer": 2},
     "summer": {"bare_tree": 0.2, "broadleaf": 8, "conifer": 2},

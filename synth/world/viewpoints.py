@@ -64,7 +64,7 @@ def draw_viewpoints(
     x_m, y_m, _ = instances["position_m"].T
     obstacles = np.column_stack([x_m, y_m, tops[:, 0], tops[:, 1] + terrain.height_m(x_m, y_m)])
     stills = 1 if config.clip.frames else config.frames_per_scene
-    views = []
+    views: list[Viewpoint] = []
     for yaw_deg in (
         rng.uniform(0, 360) + (np.arange(stills) + rng.random(stills) / 3) * 360 / stills
     ) % 360:

@@ -9,8 +9,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
+from synth.render.compiled import kernel
 from synth.render.lighting import Lighting
 from synth.render.shading.hits import surface_at
 from synth.render.shading.pixel import shade_pixel
@@ -19,12 +19,11 @@ from synth.render.shading.scalar import dot, scaled
 from synth.render.shading.stage import SKY, Stage
 
 __all__ = ["SKY", "Stage", "find_objects", "find_surfaces", "shade_image", "shade_thermal"]
-_kernel = njit(fastmath=True, error_model="numpy", cache=True, _nrt=False)
 # Numba's cache misses changes to other files. A default argument is part of its key.
 _SOURCE = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
-@_kernel
+@kernel
 def shade_image(
     stage: Stage,
     light: Lighting,
@@ -38,7 +37,7 @@ def shade_image(
             shade_pixel(stage, light, rows, x, y, rgb, radiance)
 
 
-@_kernel
+@kernel
 def find_surfaces(stage: Stage, rows: np.ndarray, _source: int = _SOURCE) -> None:
     """The surface at one sample of each pixel."""
     for y in range(rows.shape[0]):
@@ -46,14 +45,14 @@ def find_surfaces(stage: Stage, rows: np.ndarray, _source: int = _SOURCE) -> Non
             rows[y, x] = surface_at(stage, x * len(stage.sample_steps), y * len(stage.sample_steps))
 
 
-@_kernel
+@kernel
 def find_objects(hits: np.ndarray, object_of_draw: np.ndarray, object_map: np.ndarray) -> None:
     for y in range(hits.shape[0]):
         for x in range(hits.shape[1]):
             object_map[y, x] = object_of_draw[np.uintp(hits[y, x] >> 32)] if hits[y, x] >= 0 else 0
 
 
-@_kernel
+@kernel
 def shade_thermal(
     light: Lighting,
     surfaces: np.ndarray,

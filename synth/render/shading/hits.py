@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from synth.render.compiled import inline
 from synth.render.lighting import Vector
 from synth.render.shading.scalar import (
     along,
     clamp,
     dot,
     fraction,
-    inline,
     scaled,
     taps_at,
 )

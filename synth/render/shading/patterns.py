@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from synth.render.compiled import inline
 from synth.render.shading.scalar import (
     Taps,
     clamp,
     fraction,
-    inline,
     read,
     taps_at,
 )

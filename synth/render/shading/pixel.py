@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from synth.render.compiled import inline
 from synth.render.lighting import Lighting
 from synth.render.shading.hits import on_mesh, ray_through, sunlit_share, surface_at
 from synth.render.shading.patterns import texture_at, wear_taps
@@ -14,7 +15,6 @@ from synth.render.shading.scalar import (
     clamp,
     dot,
     fraction,
-    inline,
     look_up,
     mix,
     read,

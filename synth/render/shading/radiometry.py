@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from synth.render.compiled import inline
 from synth.render.lighting import Lighting, Vector
 from synth.render.shading.patterns import wear_taps
 from synth.render.shading.scalar import (
     Sample,
     clamp,
     dot,
-    inline,
     look_up,
     mix,
     read,

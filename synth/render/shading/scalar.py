@@ -4,11 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from synth.render.compiled import inline
 from synth.render.lighting import Vector
 
-inline = njit(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
 Taps = tuple[tuple[Any, ...], tuple[Any, ...]]
 Sample = tuple[float, float, float, float]
 

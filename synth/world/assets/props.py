@@ -145,7 +145,9 @@ def basket(rng: Generator) -> Mesh:
     builder, reach_m = MeshBuilder(), rng.uniform(1.4, 2.4)
     builder.box((-0.3, 0, 0.25), (rng.uniform(0.8, 1.8), 0.9, 0.5), "painted_metal")
     bend, board = (0.3, 0, 2.7), np.array([reach_m, 0, 3.3])
-    ends = [(0, 0, 0), board, board + (0, 0.7, 0.3), board + (0, -0.7, 0.3), (-0.8, 0, 0.4)]
+    ends = np.array(
+        [(0, 0, 0), board, board + (0, 0.7, 0.3), board + (0, -0.7, 0.3), (-0.8, 0, 0.4)]
+    )
     builder.tube(bend, ends, [0.11, 0.09, 0.035, 0.035, 0.04], "painted_metal", sides=4)
     builder.box(board, (0.08, 1.8, 1.05), "plastic")
     builder.tube(board + (0.3, 0, -0.65), board + (0.3, 0, -0.25), 0.12, "plastic", taper=1.9)
