@@ -21,7 +21,9 @@ def _add_flock(site: Site, view: Viewpoint, size: int) -> None:
     focal_px, axes = view.focal_px(width_px), view.axes
     centre_px = np.array([rng.uniform(-0.47, 0.47) * width_px, rng.uniform(-0.47, 0.2) * height_px])
     course, spread_px = site.heading(), (size > 1) * (10 + 2 * span_px) * math.sqrt(size) / 2
-    speed_m_s = rng.uniform(*_SPEED_M_S[kind])
+    # Capped, so that a close flyer stays in a clip for a few seconds.
+    view_width_m = span_m * width_px / span_px
+    speed_m_s = min(rng.uniform(*_SPEED_M_S[kind]), view_width_m / 4)
     for _ in range(size):
         x_px, y_px = centre_px + np.array([rng.gauss(0, spread_px), rng.gauss(0, spread_px / 2)])
         distance_m = span_m * focal_px / span_px * rng.uniform(0.9, 1.1)
@@ -36,7 +38,7 @@ def _add_flock(site: Site, view: Viewpoint, size: int) -> None:
             tilt=(rng.gauss(0, 0.15), rng.gauss(0, 0.45 if kind == "bird" else 0.15)),
             speed_m_s=speed_m_s,
             climb_m_s=rng.uniform(0, 0.1) * speed_m_s,
-            turn_back_s=0.35 * distance_m * width_px / focal_px / max(speed_m_s, 0.5),
+            turn_back_s=0.35 * view_width_m / max(speed_m_s, 0.5),
             cycle_hz=rng.uniform(2.5, 5) / span_m,
             engine=rng.uniform(0.5, 1),
             passing=True,
