@@ -31,7 +31,7 @@ def grab_cut(rgb: np.ndarray, box: np.ndarray, own: tuple[slice, slice]) -> np.n
 
 
 def groups(kind: str, truth: np.ndarray, crowded: bool) -> list[str]:
-    if kind == "vehicle":
+    if kind != "person":
         return ["vehicles"]
     tiny = max(cv2.boundingRect(truth.astype(np.uint8))[2:]) <= 8
     return ["people", *["people up to 8 px"] * tiny, *["people in crowds"] * crowded]

@@ -98,7 +98,7 @@ class Crops:
             return [shelves[pick].crop(step, rng) for pick in picks]
 
         def stack(planes: Sequence[np.ndarray | None], dtype: type) -> np.ndarray:
-            blank = np.zeros((side, side, 1), dtype)
+            blank: np.ndarray = np.zeros((side, side, 1), dtype)
             return np.stack([blank if plane is None else plane for plane in planes])
 
         images, targets, objects = zip(*draw(self.sides[0]), strict=True)

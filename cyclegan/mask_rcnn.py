@@ -11,7 +11,7 @@ from torchvision.models.detection.roi_heads import paste_masks_in_image
 from cyclegan.devices import pick_device
 from cyclegan.masks import Kind, box_window, masks_from_boxes
 
-_COCO_CLASSES = {"person": [1], "vehicle": [3, 6, 8]}
+_COCO_CLASSES = {"person": [1], "car": [3, 8], "heavy": [6, 8]}
 MIN_FILL = 0.15  # a mask that covers less of its box has failed
 
 

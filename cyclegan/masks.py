@@ -8,12 +8,12 @@ from typing import Literal
 import cv2
 import numpy as np
 
-Kind = Literal["person", "vehicle"]
+Kind = Literal["person", "car", "heavy"]
 
 _WORDS: dict[Kind, set[str]] = {
     "person": {"person", "people", "pedestrian", "human", "man", "woman", "child", "walker"},
-    "vehicle": {"car", "van", "truck", "bus", "minibus", "minivan", "suv", "pickup", "lorry"}
-    | {"vehicle", "taxi", "sedan", "auto", "automobile", "trailer"},
+    "heavy": {"truck", "bus", "minibus", "lorry", "trailer", "freight", "coach"},
+    "car": {"car", "van", "minivan", "suv", "pickup", "vehicle", "taxi", "sedan", "automobile"},
 }
 GRID, MARGIN = 24, 4  # every box is resampled to GRID cells a side, with a margin of background
 _SIDE = GRID + 2 * MARGIN
@@ -22,7 +22,8 @@ _OUTSIDE = (np.maximum(abs(_X), abs(_Y)) > 1).ravel()
 _COLOUR_SAMPLES = 48
 # Lengths, squareness, and how loose the box may be. Lengths and paddings are in half-widths.
 _BODIES = {
-    "vehicle": ((1.4, 1.8, 2.3, 3.6), 5.0, (0.03, 0.2, 0.4, 0.65)),
+    "car": ((1.4, 1.8, 2.3, 3.0), 5.0, (0.03, 0.2, 0.4, 0.65)),
+    "heavy": ((1.6, 2.4, 3.4, 5.0), 8.0, (0.03, 0.2, 0.4, 0.65)),
     "person": ((1.3, 2.0, 3.0), 2.3, (0.1, 0.5, 1.0, 1.6, 2.4)),
 }
 
@@ -103,7 +104,7 @@ def _odds(patch: np.ndarray, kind: Kind, aspect: float) -> np.ndarray:
     scores = 0.12 * (_templates(kind) @ evidence) - misfit / 2
     weights = np.exp(scores - scores.max())
     inside = (weights / weights.sum()).astype(np.float32) @ insides
-    odds = {"vehicle": 8, "person": 1.5}[kind] * inside + evidence
+    odds = (1.5 if kind == "person" else 8) * inside + evidence
     odds[_OUTSIDE] = np.minimum(odds[_OUTSIDE], -2)
     return cv2.GaussianBlur(odds.reshape(_SIDE, _SIDE), (0, 0), 0.5)
 

@@ -54,7 +54,8 @@ class _Residual(nn.Module):
 class FastGenerator(Generator):
     """A small U-Net that does nearly all its work at half size or less.
 
-    It has no norm layers, so a tile's result does not depend on the rest of the frame.
+    It draws a level, and a gain for the input's own fine detail, which keeps edges sharp and in
+    place. It has no norm layers, so a tile's result does not depend on the rest of the frame.
     """
 
     multiple_px, reach_px = 16, 96
@@ -70,7 +71,7 @@ class FastGenerator(Generator):
         self.blocks = nn.ModuleList([nn.Identity(), *map(_Residual, widths[1:])])
         self.narrow = nn.ModuleList(_conv(b, a, 1) for a, b in pairwise(widths))
         self.merge = nn.ModuleList(_conv(width, width) for width in widths[:-1])
-        self.head = _conv(widths[0], 4 * outputs)
+        self.head = _conv(widths[0], 8 * outputs)
         nn.init.zeros_(self.head.weight)
         self.refines = inputs == outputs
 
@@ -79,11 +80,13 @@ class FastGenerator(Generator):
         for down, block in zip(self.down, self.blocks, strict=True):
             x = block(_leaky(down(x)))
             skips.append(x)
-        for level in reversed(range(len(self.merge))):
-            coarse = F.interpolate(0.5 * self.narrow[level](x), scale_factor=2.0)
-            x = _leaky(self.merge[level](coarse.add_(skips[level])))
-        out = F.pixel_shuffle(self.head(x), 2)
-        return picture + out if self.refines else out
+        for depth in reversed(range(len(self.merge))):
+            coarse = F.interpolate(0.5 * self.narrow[depth](x), scale_factor=2.0)
+            x = _leaky(self.merge[depth](coarse.add_(skips[depth])))
+        level, gain = F.pixel_shuffle(self.head(x), 2).chunk(2, 1)
+        grey = picture.mean(1, keepdim=True)
+        detail = grey - F.interpolate(F.avg_pool2d(grey, 4), scale_factor=4.0, mode="bilinear")
+        return level + gain * detail + (picture if self.refines else 0.5 * detail)
 
 
 def _norm(width: int, batch_norm: bool) -> nn.Module:

@@ -14,9 +14,9 @@ import numpy as np
 from cyclegan.fields import blur, mottle
 from cyclegan.masks import Kind, box_window
 
-USUAL_SPREAD = 0.4  # a gain-controlled frame spans at least this much; raw frames span less
 COLD_VEHICLES = {True: 0.93, False: 0.3}  # share darker than the ground, by night and by day
 RUNNING_VEHICLES = 0.25
+USUAL_RANGE = 0.4  # a gain-controlled frame spans at least this much; raw frames span less
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def add_signatures(
     """
     out = thermal.copy()
     low, high = np.percentile(thermal[::8, ::8], [1, 99])
-    scale = float(np.clip((high - low) / USUAL_SPREAD, 0.02, 1))
+    scale = float(np.clip((high - low) / USUAL_RANGE, 0.02, 1))
     slant = rng.uniform(0.1, 0.45) if rng.random() < 0.6 else 0.0
     key = int(rng.integers(2**63))
     # People come last, so that the warm ground beside a vehicle never covers one.
@@ -55,14 +55,16 @@ def add_signatures(
         margin_px = int(3 * blur_px + 2 + 0.3 * max((xyxy[row, 2:] - xyxy[row, :2]).min(), 0))
         window = box_window(xyxy[row], thermal.shape, margin_px)
         own, free = labels[window] == row + 1, labels[window] == 0
-        if kinds[row] is None or not own.any():
+        if (kind := kinds[row]) is None or not own.any():
             continue
         ground = float(np.median(thermal[window][free] if free.any() else thermal[window]))
         grey = cv2.cvtColor(rgb[window], cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
         patch = _Patch(own.astype(np.float32), grey, ground, night, slant)
         own_rng = np.random.default_rng((key, row if identities is None else abs(identities[row])))
-        body, spill = (_person if kinds[row] == "person" else _vehicle)(patch, own_rng)
+        body, spill = {"person": _person, "car": _car, "heavy": _heavy}[kind](patch, own_rng)
         change = np.where(own, ground + scale * body - out[window], scale * spill * free)
+        if kind != "person":  # a vehicle of a few pixels is far off, and its contrast is lost
+            change *= np.clip((np.sqrt(own.sum()) - 6) / 16, 0.15, 1)
         out[window] += blur(change, blur_px)
     return out.clip(0, 1, out=out)
 
@@ -121,7 +123,16 @@ def _glass(along: np.ndarray, across: np.ndarray, rng: np.random.Generator) -> n
     return cabin * (1 - roof * _step(rng.uniform(0.55, 0.8) - abs(across), 0.1))
 
 
-def _vehicle(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _heavy(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A heated or loaded body stays near the ground's level, with the engine warm at one end."""
+    along, _, width_px = _axes(patch.mask)
+    engine = _step(along * rng.choice([-1, 1]) - rng.uniform(0.6, 0.85), 0.2) * rng.uniform(0, 0.3)
+    body = rng.uniform(-0.12, 0.12) + rng.uniform(-0.1, 0.1) * _detail(patch) + engine
+    body = body + rng.uniform(0.01, 0.05) * mottle(patch.mask.shape, width_px / 3, rng)
+    return body, np.zeros_like(patch.mask)
+
+
+def _car(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Panels that face the sky are cold, or sunlit and warm; sides and glass differ from them."""
     mask, shape, detail = patch.mask, patch.mask.shape, _detail(patch)
     along, _, width_px = _axes(mask)

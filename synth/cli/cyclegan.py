@@ -77,6 +77,10 @@ def translate(
         str, typer.Option(help="auto (the source's, else box), box, or maskrcnn (a download).")
     ] = "auto",
     daylight: Annotated[bool, typer.Option(help="Light rendered night scenes by day.")] = True,
+    zoom: Annotated[
+        tuple[float, float],
+        typer.Option(metavar="LOW HIGH", help="Resize each frame by a factor from this range."),
+    ] = (1, 1),
     label_with: Annotated[
         Path | None,
         typer.Option(metavar="MODEL", help="Label an unlabelled SRC with this RGB detector."),
@@ -103,6 +107,7 @@ def translate(
         vary=vary,
         masks=masks,
         daylight=daylight,
+        zoom=zoom,
         labeller=_labeller(label_with, confidence, device) if label_with else None,
         labeller_name=f"{label_with} at confidence {confidence}",
         seed=seed,

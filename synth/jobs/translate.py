@@ -23,6 +23,7 @@ from synth.jobs.runner import RunOptions, Summary
 from synth.jobs.translate_sources import Source, open_camera, plain_errors, render_manifest
 
 MASK_METHODS = ("auto", "box", "maskrcnn")
+MIN_ZOOM, MAX_ZOOM = 0.05, 8
 MAX_GPU_WORKERS = 8  # by default; each holds about 1 GB on the card
 _log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ def translate_dataset(
     vary: bool | None = None,
     masks: str = "auto",
     daylight: bool = True,
+    zoom: tuple[float, float] = (1, 1),
     labeller: Labeller | None = None,
     labeller_name: str = "a detector",
     seed: int = 0,
@@ -59,12 +61,15 @@ def translate_dataset(
     """Give each RGB frame a thermal view with the same labels, or refine the one it has.
 
     `vary` changes weather, gain and noise from frame to frame. It is on for the shipped model and
-    off for others, which have learnt one camera's look. `labeller` labels a source that has no
+    off for others, which have learnt one camera's look. `zoom` resizes each pair and its labels by
+    a factor from this range. `labeller` labels a source that has no
     labels, and dataset.json names it.
     The summary counts `too_dark` and `relit` frames.
     """
     if masks not in MASK_METHODS:
         raise SynthError(f"Unknown mask method '{masks}'. {did_you_mean(masks, MASK_METHODS)}")
+    if not MIN_ZOOM <= zoom[0] <= zoom[1] <= MAX_ZOOM:
+        raise SynthError(f"--zoom takes LOW HIGH, in order, from {MIN_ZOOM} to {MAX_ZOOM}.")
     if seed < 0:
         raise SynthError(f"The seed must be 0 or more, not {seed}.")
     with plain_errors():
@@ -82,8 +87,10 @@ def translate_dataset(
 
     refines = translator.refines
     dataset = open_camera(src, "ir" if refines else "rgb")
+    if refines and (labeller or zoom[0] != 1 or zoom[1] != 1):
+        raise SynthError(f"{file} refines thermal frames: it takes no --label-with or --zoom.")
     if labeller:
-        _refuse_relabelling(dataset, refines)
+        _refuse_relabelling(dataset)
     classes = list(labeller.classes) if labeller else dataset.classes
     signatures = signatures and not refines
     vary = (model is None if vary is None else vary) and not refines
@@ -99,10 +106,11 @@ def translate_dataset(
         "signatures": signatures,
         "vary": vary,
         "masks": masks,
+        "zoom": list(zoom),
         "daylight": render is not None,
         "labels": f"model-labelled by {labeller_name}" if labeller else "from the source",
     }
-    make = FrameTranslator(translator, classes, seed, signatures, vary, masks, render, device)
+    make = FrameTranslator(translator, classes, seed, signatures, vary, masks, render, device, zoom)
     job = FrameJob.over(
         dataset if refines else dataset.select(modality="rgb"),
         name="translate",
@@ -127,11 +135,7 @@ def _labelled(
     return index, source._replace(frame=frame)
 
 
-def _refuse_relabelling(dataset: Dataset, refines: bool) -> None:
-    if refines:
-        raise SynthError(
-            "This model refines thermal frames and keeps their labels: give no detector."
-        )
+def _refuse_relabelling(dataset: Dataset) -> None:
     if any(len(dataset.boxes(index, "rgb")) for index in range(len(dataset))):
         raise SynthError(
             f"{dataset.root} has labels, which a detector's would replace. Leave out --label-with, "

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 import torch
 
@@ -16,12 +17,13 @@ from cyclegan.levels import as_rgb8, is_too_dark
 from cyclegan.masks import Kind, kind_of, masks_from_boxes
 from cyclegan.signatures import add_signatures
 from cyclegan.translator import Translator
-from cyclegan.variation import sensor_noise, vary_scene
+from cyclegan.variation import sensor_noise, sharpen, vary_scene
 from synth.core.boxes import Boxes, pairwise_iou
 from synth.core.config import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, View
 from synth.core.seeding import generator
+from synth.datasets.images import MAX_PIXELS
 from synth.jobs.translate_sources import known_masks, plain_errors
 
 NIGHT_SHARE = 0.6  # of frames whose hour is unknown, those that get night signatures
@@ -38,6 +40,7 @@ class FrameTranslator:
     masks: str = "auto"
     render: tuple[RenderConfig, int] | None = None  # config and seed, to relight night frames
     device: str | None = None
+    zoom: tuple[float, float] = (1, 1)
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
         with plain_errors(), _one_thread():
@@ -65,18 +68,20 @@ class FrameTranslator:
         view, meta = frame.rgb, dict(frame.meta)
         relit = bool(self.render and meta.get("night"))
         seen = self._by_daylight(frame) if relit else view
+        # The frames of a clip share their zoom, their weather and their objects' signatures.
+        moment = zlib.crc32(ascii(meta["clip"]).encode()) if "clip" in meta else index
+        zoom = generator(self.seed, moment, "zoom").uniform(*self.zoom)
+        if zoom != 1:
+            view, seen = _zoomed(view, zoom), _zoomed(seen, zoom)
         rgb = as_rgb8(seen.image)
         too_dark = is_too_dark(rgb)
 
-        # The frames of a clip share their weather and their objects' signatures.
-        moment = zlib.crc32(ascii(meta["clip"]).encode()) if "clip" in meta else index
         rng = generator(self.seed, moment, "signatures")
         night = rng.random() < NIGHT_SHARE or too_dark
         night = bool(meta.get("night", night))
         thermal = self._placed.to_unit(rgb)
-        noise: np.ndarray | float = 0.0
+        weather = generator(self.seed, moment, "variation")
         if self.vary:
-            weather = generator(self.seed, moment, "variation")
             thermal = vary_scene(thermal, rgb, weather, self.translator.window.dtype == "uint8")
             noise = sensor_noise(thermal, generator(self.seed, index, "noise"))
         if self.signatures:
@@ -85,10 +90,13 @@ class FrameTranslator:
             thermal = add_signatures(
                 thermal, rgb, labels, boxes.xyxy, kinds, rng, night, blur_px, boxes.instance_id
             )
-        thermal += noise
+        if self.vary:
+            thermal = sharpen(thermal, weather) + noise
         meta["translation"] = {"relit": relit, "too_dark": too_dark, "night_signatures": night}
         ir = replace(view, image=self.translator.window.from_unit(thermal))
-        pair = Frame(frame.stem, frame.split, view, ir, frame.depth_m, meta=meta)
+        pair = Frame(
+            frame.stem, frame.split, view, ir, frame.depth_m if zoom == 1 else None, meta=meta
+        )
         return pair, {"relit": int(relit), "too_dark": int(too_dark)}
 
     def _by_daylight(self, frame: Frame) -> View:
@@ -119,6 +127,19 @@ class FrameTranslator:
         if any(unknown):
             np.copyto(labels, self._find_masks(rgb, boxes.xyxy, unknown), where=labels == 0)
         return labels, kinds
+
+
+def _zoomed(view: View, zoom: float) -> View:
+    width, height = size_px = [max(round(side * zoom), 1) for side in view.size_px]
+    if width * height > MAX_PIXELS:
+        raise SynthError(f"--zoom makes a frame of {width}x{height}, past {MAX_PIXELS:,} pixels.")
+    method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
+    mask = view.mask
+    return View(
+        cv2.resize(view.image, size_px, interpolation=method),
+        view.boxes.scaled(width / view.size_px[0], height / view.size_px[1]),
+        None if mask is None else cv2.resize(mask, size_px, interpolation=cv2.INTER_NEAREST_EXACT),
+    )
 
 
 def _differ(again: Boxes, stored: Boxes) -> bool:

@@ -1,5 +1,6 @@
 """What training and translation both need to know about a source data set."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from synth.datasets.native_reader import read_manifest
 from synth.datasets.reader import Dataset, open_dataset
 
 Source = Path | str | Dataset
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -29,11 +31,14 @@ def plain_errors() -> Iterator[None]:
 
 def open_camera(src: Source, modality: Modality) -> Dataset:
     """The source's frames that have this camera, with their other view if they have one."""
-    dataset = open_dataset(src, read_as=modality)
+    dataset = open_dataset(src)
+    if modality == "rgb" and dataset.ir_is_guessed and not isinstance(src, Dataset):
+        _log.warning("Warning: the images in %s are grey. They are read as visible light.", src)
+        dataset = open_dataset(src, read_as="rgb", quiet=True)
     having = [index for index, entry in enumerate(dataset.entries) if modality in entry.pictures]
     if not having:
-        kind = "RGB" if modality == "rgb" else "thermal"
-        raise SynthError(f"{dataset.root} has no {kind} images. Give a source that has them.")
+        kind = "RGB images" if modality == "rgb" else "thermal images (grey, not a colour palette)"
+        raise SynthError(f"{dataset.root} has no {kind}. Give a source that has them.")
     return dataset.subset(having)
 
 

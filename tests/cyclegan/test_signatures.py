@@ -9,7 +9,7 @@ from cyclegan.levels import Window, is_too_dark
 from cyclegan.masks import box_window, kind_of, masks_from_boxes
 from cyclegan.signatures import add_signatures
 
-KINDS = ["vehicle", "person"]
+KINDS = ["car", "person"]
 
 
 def iou(first, second):
@@ -25,9 +25,9 @@ def ramp(shape):
     [
         ("Pedestrian", "person"),
         ("people", "person"),
-        ("freight_car", "vehicle"),
-        ("Cars", "vehicle"),
-        ("bus", "vehicle"),
+        ("freight_car", "heavy"),
+        ("Cars", "car"),
+        ("bus", "heavy"),
         ("bicycle", None),
         ("carpet", None),
     ],
@@ -43,7 +43,7 @@ def test_a_car_is_cut_out_at_any_heading(heading):
     image = np.where(truth[..., None], (90, 90, 130), 100).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(truth)
     box = np.array([[left, top, left + width, top + height]], float)
-    assert iou(masks_from_boxes(image, box, ["vehicle"]) == 1, truth > 0) > 0.85
+    assert iou(masks_from_boxes(image, box, ["car"]) == 1, truth > 0) > 0.85
 
 
 def test_each_of_a_crowd_of_8_px_people_gets_its_own_mask():

@@ -128,6 +128,11 @@ def test_mistakes_are_named_and_write_nothing(tmp_path, rgb_set, make_ir_set, op
     assert not (tmp_path / "out").exists()
 
 
+def test_swapped_sources_are_refused(tmp_path, rgb_set, make_ir_set):
+    with pytest.raises(synth.SynthError, match="has no thermal images"):
+        synth.train_translator(make_ir_set(), rgb_set, tmp_path / "out", **TINY)
+
+
 def test_val_frames_are_never_trained_on(tmp_path, rgb_set, make_ir_set):
     val = synth.open_dataset(rgb_set).select("val")
     with pytest.raises(synth.SynthError, match="no train split"):

@@ -48,6 +48,13 @@ def test_signatures_touch_only_objects_and_follow_the_seed(tmp_path, rgb_set):
     assert abs(signed - thermal("c", seed=1)).mean() > 1
 
 
+def test_zoom_resizes_both_views_with_their_labels(tmp_path, rgb_set):
+    synth.translate_dataset(rgb_set, tmp_path, zoom=(1.5, 1.5), workers=1)
+    for view in synth.open_dataset(tmp_path)[0].views.values():
+        assert view.size_px == (144, 120)
+        assert view.boxes.xyxy[0] == pytest.approx([43.5, 16.5, 100.5, 43.5], abs=1e-3)
+
+
 def test_a_detector_labels_only_unlabelled_sources(tmp_path, rgb_set):
     def find(frame):
         return synth.Boxes([[29, 11, 67, 29]], [0], score=np.array([0.9]))

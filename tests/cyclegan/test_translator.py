@@ -182,8 +182,8 @@ def test_mask_rcnn_fills_boxes_and_falls_back_where_it_fails(make_street, logit)
     nn.init.zeros_(model.roi_heads.mask_predictor[-1].weight)
     nn.init.constant_(model.roi_heads.mask_predictor[-1].bias, logit)
     image, xyxy = make_street(0)
-    labels = MaskRcnn("cpu", model)(image, xyxy, ["vehicle", "person"])
+    labels = MaskRcnn("cpu", model)(image, xyxy, ["car", "person"])
     if logit > 0:
         assert (labels[11:29, 29:67] == 1).mean() > 0.9 and (labels == 1).sum() <= 18 * 38
     else:
-        assert np.array_equal(labels, masks_from_boxes(image, xyxy, ["vehicle", "person"]))
+        assert np.array_equal(labels, masks_from_boxes(image, xyxy, ["car", "person"]))
