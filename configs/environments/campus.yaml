@@ -3,9 +3,9 @@ description: Courts, tracks, plazas, car parks and tree-lined roads, from 50 to 
 camera:
   altitude_m: [50, 140]
   pitch_deg: [25, 90]
-  fov_deg: [16, 28]
+  fov_deg: [17, 29]
 climate:
-  season: {winter: 5, spring: 2, summer: 1, autumn: 2}
+  season: {winter: 3, spring: 2, summer: 1, autumn: 2}
   weather: {clear: 14, cloudy: 4, overcast: 1.5, fog: 0.25, rain: 0.25}
 world:
   layout: streets

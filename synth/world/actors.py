@@ -8,7 +8,7 @@ from synth.world.plot import Plot
 from synth.world.site import Point, Shape, Site
 
 STROLLING = {"walk": 6, "stand": 3, "run": 0.3, "crouch": 0.2}
-PLAYING: dict[str, float] = {"play": 5, "run": 2, "stand": 2, "walk": 2}
+PLAYING: dict[str, float] = {"play": 3, "run": 1.5, "stand": 3, "walk": 3}
 RESTING = {"walk": 3, "stand": 3, "sit": 1.5, "crouch": 0.7, "lie": 0.5}
 _SPEED_M_S = {"walk": 1.3, "run": 3.0}
 
@@ -43,7 +43,7 @@ def add_people(
         yaw = plot.yaw + rng.choice((0, math.pi)) if along else site.heading()
         company = Plot(at, 0, 0, yaw)
         size = rng.choice((1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 2 if along else 5))
-        gap_m = rng.uniform(0.6, 1.1) if pose in ("walk", "stand", "sit") else rng.uniform(1, 3)
+        gap_m = rng.uniform(0.6, 1.4) if pose in ("walk", "stand", "sit") else rng.uniform(1, 3)
         for member in range(size):
             row, place = divmod(member, 3)
             spot = company.at(rng.uniform(-0.35, 0.35) - row * 2 * gap_m, (place - 0.5) * gap_m)

@@ -11,7 +11,7 @@ _TREES: dict[str, dict[str, float]] = {
     "autumn": {"bare_tree": 2, "broadleaf": 2, "conifer": 2, "autumn_tree": 4},
 }
 TOWN_CLUTTER = {
-    "heap": 5, "cabinet": 3, "bollard": 1.5, "sign": 1, "bench": 1, "shed": 1.3, "scooter": 1.5,
+    "heap": 5, "cabinet": 3, "bollard": 1.5, "sign": 1, "bench": 1, "shed": 2.5, "scooter": 1.5,
     "garden_lamp": 1.5, "street_lamp": 1, "floodlight": 1.8, "post": 2.5,
 }  # fmt: skip
 WILD_CLUTTER = {"rock": 6, "log": 3, "animal": 0.4, "heap": 0.7, "post": 2}
@@ -86,7 +86,7 @@ def add_clutter(site: Site, plot: Plot, count: float, kinds: dict[str, float]) -
         yaw = plot.yaw if site.chance(0.6) else None
         engine, scale = rng.random() * site.chance(0.6), rng.uniform(0.8, 1.25)
         for place in range(rng.randint(1, 6) if kind == "bollard" or site.chance(0.12) else 1):
-            if site.claim(at := row.at(place * gap_m, 0), 2 * (kind == "shed")):
+            if site.claim(at := row.at(place * gap_m, 0), 1.5 * (kind == "shed")):
                 site.place(shape, at, yaw, scale, engine=engine * (kind != "scooter"))
 
 

@@ -31,7 +31,7 @@ def _green_rim(site: Site, plot: Plot) -> Plot:
 
 
 def parking_row(site: Site, row: Plot, fullness: float) -> None:
-    rng, bay_m = site.rng, site.rng.uniform(2.5, 3)
+    rng, bay_m, taken = site.rng, site.rng.uniform(2.4, 2.9), False
     lines = site.surface("marking") if site.chance(0.5) else None
     slant = rng.choice((0, 0, 0, 0.5))
     for u_m in row.steps(bay_m / math.cos(slant)):
@@ -39,7 +39,9 @@ def parking_row(site: Site, row: Plot, fullness: float) -> None:
         if lines is not None:
             site.stroke(lines, bay.outline(), 0.11, closed=True)
         at = bay.at(rng.uniform(-0.4, 0.4), rng.uniform(-0.2, 0.2))
-        if site.chance(fullness * site.vehicles):
+        # Drivers park beside each other, so bays fill in runs.
+        taken = taken if site.chance(0.65) else site.chance(fullness * site.vehicles)
+        if taken:
             yaw = bay.yaw + rng.choice((0, math.pi)) + rng.gauss(0, 0.04)
             actors.add_vehicle(site, at, yaw, longest_m=6.2)
         elif site.chance(0.4 * site.clutter):
@@ -50,7 +52,7 @@ def car_park(site: Site, plot: Plot) -> None:
     rng, lot = site.rng, _green_rim(site, plot)
     lot = lot.turned() if site.chance(0.3) else lot
     _pave(site, lot, "asphalt", "asphalt", "concrete", "paving")
-    fullness, v_m, number = 0.08 + 0.8 * rng.random() ** 2, _BAY_M / 2 - lot.width_m / 2, 0
+    fullness, v_m, number = 0.1 + 0.9 * rng.random() ** 2, _BAY_M / 2 - lot.width_m / 2, 0
     while v_m < (lot.width_m - _BAY_M) / 2:
         row = lot.part(0, v_m, lot.length_m - 4, _BAY_M)
         if site.chance(0.2):
@@ -192,7 +194,7 @@ def _playing_area(site: Site, area: Plot, equipment: str) -> None:
         site.claim(at := end.at(u_m - 0.6, 0))
         site.place(equipment, at, end.yaw)
         if site.chance(0.5):
-            actors.add_people(site, end.part(u_m + 4.5, 0, 7, 8), 3.5, PLAYING)
+            actors.add_people(site, end.part(u_m + 4.5, 0, 7, 8), 6, PLAYING)
 
 
 def courts(site: Site, plot: Plot) -> None:

@@ -107,14 +107,17 @@ def heap(rng: Generator) -> Mesh:
 
 def shed(rng: Generator) -> Mesh:
     """A kiosk, shelter or container: the size of a car, and as dark on top at night."""
-    builder, size = MeshBuilder(), rng.uniform((1.2, 1, 0.6), (6, 2.8, 2.6))
+    builder, size = MeshBuilder(), rng.uniform((1.2, 1, 0.4), (6, 3.6, 2.6))
     if rng.random() < 0.4:
         feet = np.array([(x, y, 0) for x in (-0.45, 0.45) for y in (-0.45, 0.45)]) * size
         builder.tube(feet, feet + (0, 0, size[2]), 0.06, "painted_metal", sides=3)
     else:
         builder.box((0, 0, size[2] / 2), size, str(rng.choice(["wall", "painted_metal", "wood"])))
     cover = str(rng.choice(["metal_roof", "plastic", "solar_panel", "flat_roof"]))
-    builder.box((0, 0, size[2]), (size[0] + 0.2, size[1] + 0.2, 0.1), cover)
+    eaves_m = rng.choice([0.2, 0.2, -0.4])  # or a rim round an inset roof
+    builder.box((0, 0, size[2]), (size[0] + eaves_m, size[1] + eaves_m, 0.1), cover)
+    if rng.random() < 0.4:
+        builder.box((0, 0, 0), (size[0] + 1, size[1] + 1, 0.4), "stone")
     return builder.build()
 
 
