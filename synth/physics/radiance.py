@@ -20,20 +20,16 @@ def band_radiance(temp_k: ArrayLike, band_um: tuple[float, float] = (8, 14)) -> 
 
 
 RADIANCE_TABLE = band_radiance(TABLE_TEMP_K)
-# Temperature is close to linear in the fourth root of radiance, so an even table inverts it.
-_ROOT_START, _ROOT_END = RADIANCE_TABLE[[0, -1]] ** 0.25
-_ROOT_STEPS = 8192
-_TEMP_BY_ROOT_K = np.interp(
-    np.linspace(_ROOT_START, _ROOT_END, _ROOT_STEPS + 1) ** 4, RADIANCE_TABLE, TABLE_TEMP_K
-).astype(np.float32)
-_SLOPE_BY_ROOT_K = np.diff(_TEMP_BY_ROOT_K, append=_TEMP_BY_ROOT_K[-1])
+# Temperature is close to linear in the fourth root of radiance, so a short polynomial inverts it.
+_TEMP_BY_ROOT_K = np.polynomial.Polynomial.fit(RADIANCE_TABLE**0.25, TABLE_TEMP_K, 9)
 
 
 def apparent_temperature_k(radiance: ArrayLike) -> np.ndarray:
-    """The temperature of the black body with this band radiance. Valid from 150 to 650 K."""
-    root = np.sqrt(np.sqrt(np.asarray(radiance, np.float32)))
-    position = (root - float(_ROOT_START)) * float(_ROOT_STEPS / (_ROOT_END - _ROOT_START))
-    position = np.clip(position, 0, _ROOT_STEPS)
-    whole = np.floor(position)
-    row = whole.astype(np.intp)
-    return _TEMP_BY_ROOT_K.take(row) + (position - whole) * _SLOPE_BY_ROOT_K.take(row)
+    """The temperature of the black body with this band radiance, within 150 to 650 K."""
+    offset, scale = map(float, _TEMP_BY_ROOT_K.mapparms())
+    x = np.clip(np.sqrt(np.sqrt(np.asarray(radiance, np.float32))) * scale + offset, -1, 1)
+    temp_k = np.zeros_like(x)
+    for coefficient in _TEMP_BY_ROOT_K.coef[::-1].tolist():  # polyval would copy, and in float64
+        temp_k *= x
+        temp_k += coefficient
+    return temp_k

@@ -96,7 +96,7 @@ class SceneRenderer:
         target: Raster,
     ) -> shading.Stage:
         scene, geometry, (width, height) = self.scene, self._geometry, self._config.size
-        side = min(round(1.4 * max(width, height)), 3072)
+        side = min(round(1.25 * max(width, height)), 3072)
         shadow_map = _scratch(side, side, "sun")
         to_shadow, passing, texel_m = np.zeros((4, 4)), np.zeros(1, bool), 0.0
         if light.sun_rgb[0] > 0:

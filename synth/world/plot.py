@@ -84,9 +84,11 @@ class Plot:
 
     def blot(self, rng: Random) -> list[Point]:
         """An irregular, rounded outline that fits inside."""
-        waves = [(lobes, rng.uniform(0, 0.3) / lobes, rng.uniform(0, 7)) for lobes in (2, 3, 5, 9)]
+        steps = 24 + 2 * int(self.length_m)
+        lobes = (2, 3, 5, 9, 14, 23, 37)[: 3 + steps // 30]
+        waves = [(count, rng.uniform(0, 0.3) / count, rng.uniform(0, 7)) for count in lobes]
         points = []
-        for angle in (step * math.tau / 28 for step in range(28)):
+        for angle in (step * math.tau / steps for step in range(steps)):
             reach = 0.39 * (1 + sum(size * math.sin(n * angle + shift) for n, size, shift in waves))
             u_m, v_m = math.cos(angle) * self.length_m, math.sin(angle) * self.width_m
             points.append(self.at(u_m * reach, v_m * reach))
