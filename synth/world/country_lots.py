@@ -34,8 +34,10 @@ def clearing(site: Site, plot: Plot) -> None:
 
 
 def pond(site: Site, plot: Plot) -> None:
-    site.paint(dressing.lawn(site), plot.outline())
     shore = plot.inset(2).blot(site.rng)
+    if not all(map(site.is_free, shore)):  # a lane runs through
+        return clearing(site, plot)
+    site.paint(dressing.lawn(site), plot.outline())
     site.paint(site.surface("water"), shore)
     site.stroke(site.surface("soil"), shore, site.rng.uniform(0.5, 1.5), closed=True)
     site.reserve(shore)

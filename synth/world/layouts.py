@@ -147,7 +147,7 @@ def _winding_lane(site: Site, tile: Plot) -> list[Plot]:
 
 
 def _country(site: Site, tile: Plot) -> None:
-    dressing.lawn(site)  # surface 0
+    verge = dressing.lawn(site)  # surface 0, which the blank map already holds
     lanes = [_winding_lane(site, way) for way in (tile, tile.turned())[: site.rng.randint(1, 2)]]
     for stretch in (stretch for lane in lanes for stretch in lane):
         if site.chance(stretch.length_m / 60 * site.vehicles):
@@ -156,11 +156,15 @@ def _country(site: Site, tile: Plot) -> None:
         actors.add_people(site, stretch, stretch.length_m / 45, STROLLING, along=True)
         site.reserve(stretch.inset(-1.5).outline())
     _fill(site, tile, site.size_m * site.rng.uniform(0.3, 0.45))
-    for lane in lanes:
-        material = pick(site.rng, site.config.world.lane_surface)
-        path = [lane[0].at(-lane[0].length_m / 2, 0), *(s.at(s.length_m / 2, 0) for s in lane)]
-        verge = dressing.lawn(site)
+    paths = [
+        [stretch.at(-stretch.length_m / 2, 0) for stretch in lane]
+        + [lane[-1].at(lane[-1].length_m / 2, 0)]
+        for lane in lanes
+    ]
+    for lane, path in zip(lanes, paths, strict=True):
         site.stroke(verge, path, lane[0].width_m + 3)
+    for lane, path in zip(lanes, paths, strict=True):
+        material = pick(site.rng, site.config.world.lane_surface)
         site.stroke(site.surface(material), path, lane[0].width_m)
         if material != "asphalt" and site.chance(0.6):
             site.stroke(verge, path, 0.7)
