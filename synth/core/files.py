@@ -1,10 +1,19 @@
-"""Atomic writing."""
+"""Writing files safely."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
+from synth.core.errors import SynthError
+
 PARTIAL_SUFFIX = ".partial"
+
+
+def refuse_file_as_folder(out: Path) -> None:
+    for path in (out, *out.parents):
+        if path.exists() and not path.is_dir():
+            inside = "" if path == out else f" lies in {path}, which"
+            raise SynthError(f"--out {out}{inside} is a file. Choose a folder.")
 
 
 def write_atomic(path: Path | str, content: bytes | str) -> None:

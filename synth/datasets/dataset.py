@@ -22,6 +22,9 @@ SPLITS = ("train", "val", "test")
 class Labels(Protocol):
     """Where one image's labels are. Each format has its own."""
 
+    @property
+    def file(self) -> str: ...
+
     def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes: ...
 
 
@@ -124,6 +127,10 @@ class Dataset:
     def path(self, index: int, modality: Modality) -> Path:
         """The file that holds the image: for a video, the whole video."""
         return Path(self.entries[index].pictures[modality].file)
+
+    def label_files(self, index: int) -> list[str]:
+        """The files that this frame's labels come from. They need not exist."""
+        return [each.labels.file for each in self.entries[index].pictures.values() if each.labels]
 
     def size_px(self, index: int, modality: Modality) -> tuple[int, int]:
         """Width and height."""

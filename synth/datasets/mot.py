@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from synth.core.boxes import Boxes
-from synth.datasets.native_reader import NativeDataset
+from synth.datasets.native_reader import NativeDataset, list_some
 from synth.datasets.problems import read_text
+from synth.datasets.records import record_path
+
+_LISTED_AT_ONCE = 256
 
 
 def track_rows(clip_frame: int, boxes: Boxes) -> str:
@@ -26,19 +31,27 @@ def track_rows(clip_frame: int, boxes: Boxes) -> str:
     )
 
 
-def mot_files(dataset: NativeDataset) -> dict[str, bytes]:
+def _clip_frames(
+    root: Path, classes: list[str], frames: Iterable[tuple[str, str]]
+) -> Iterator[tuple[NativeDataset, int]]:
+    # Searching the text spares listing and parsing every frame of a large set that has no clips.
+    found = (f for f in frames if '"clip_frame"' in read_text(f"{root}/{record_path(*f)}"))
+    while batch := list(islice(found, _LISTED_AT_ONCE)):
+        dataset = list_some(root, classes, batch)
+        yield from ((dataset, index) for index in range(len(dataset)))
+
+
+def mot_files(
+    root: Path, classes: list[str], frames: Iterable[tuple[str, str]]
+) -> dict[str, bytes]:
     """For each camera and clip with track ids: gt/gt.txt, seqinfo.ini and its images in order."""
     clips: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
     tracked = set()
-    for index, entry in enumerate(dataset.entries):
-        # Searching the text spares parsing every record of a large set that has no clips.
-        record = dataset.record_file(index)
-        if not os.path.exists(record) or '"clip_frame"' not in read_text(record):
-            continue
+    for dataset, index in _clip_frames(root, classes, frames):
         meta = dataset.meta(index)
         if meta.get("clip") is None:
             continue
-        for modality in entry.pictures:
+        for modality in dataset.entries[index].pictures:
             folder = f"mot/{modality}/" + re.sub(r"[^\w-]", "_", str(meta["clip"]))
             boxes, position = dataset.boxes(index, modality), meta["clip_frame"]
             image = dataset.path(index, modality).relative_to(dataset.root).as_posix()
@@ -49,7 +62,7 @@ def mot_files(dataset: NativeDataset) -> dict[str, bytes]:
                 tracked.add(folder)
     files = {}
     for folder in sorted(tracked):
-        positions, rows, images = zip(*sorted(clips[folder]), strict=True)
+        positions, rows, images = zip(*sorted(clips.pop(folder)), strict=True)
         files[f"{folder}/gt/gt.txt"] = "".join(rows).encode()
         files[f"{folder}/frames.txt"] = "".join(images).encode()
         sequence = f"[Sequence]\nname={folder.rpartition('/')[2]}\nseqLength={positions[-1] + 1}\n"

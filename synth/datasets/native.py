@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pydantic_core
 
-from synth.core.frame import Frame, Modality, View
+from synth.core.frame import MODALITIES, Frame, Modality, View
 from synth.datasets import records
-from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat, encode_image
+from synth.datasets.dataset import SPLITS
+from synth.datasets.images import IMAGE_SUFFIXES, JPEG_QUALITY, Encoded, ImageFormat, encode_image
 from synth.datasets.records import FORMAT_VERSION, record_path
 from synth.datasets.yolo_labels import box_rows, data_yaml, writable_rows
 
 __all__ = ["FORMAT_VERSION", "dataset_files", "frame_files", "record_path"]
+_SUFFIXES = (".json", *IMAGE_SUFFIXES)
 
 
 def frame_files(
@@ -39,7 +42,7 @@ def frame_files(
         repeats = modality == "ir" and frame.rgb is not None and _same_labels(frame.rgb, view)
         if not repeats:
             rows = box_rows(writable_rows(view.boxes, classes), view.size_px).encode()
-        files[f"{modality}/images/{split}/{stem}{image.suffix}"] = image.content
+        files[records.image_path(modality, split, stem, image.suffix)] = image.content
         files[records.label_path(modality, split, stem)] = rows
         if view.mask is not None:
             mask = encode_image(view.mask.astype(np.uint16, copy=False))
@@ -74,27 +77,45 @@ def dataset_files(
     `info` goes into dataset.json: the command, the seed and the resolved config.
     """
     from synth.datasets.mot import mot_files
-    from synth.datasets.native_reader import list_frames
+    from synth.datasets.native_reader import list_some
     from synth.datasets.sheets import contact_sheet, spread
 
-    dataset = list_frames(root, list(classes))
-    files = {
-        f"{modality}/data.yaml": data_yaml(
-            classes, dataset.select(modality=modality).splits
-        ).encode()
-        for modality in dataset.modalities
-    }
-    files |= mot_files(dataset)
-    if len(dataset):
-        sheet = contact_sheet(dataset, spread(len(dataset), 8))
+    # Only names are held for every frame: a listing of them all would take 2 KB a frame.
+    stems = {split: sorted(_stems(root / "records" / split)) for split in SPLITS}
+    splits = {split: len(found) for split, found in stems.items() if found}
+    count = sum(splits.values())
+
+    def frames() -> Iterator[tuple[str, str]]:
+        return ((split, stem) for split in splits for stem in stems[split])
+
+    files, modalities = {}, []
+    for modality in MODALITIES:
+        if held := [split for split in splits if any(_stems(root / modality / "images" / split))]:
+            files[f"{modality}/data.yaml"] = data_yaml(classes, held).encode()
+            modalities.append(modality)
+    files |= mot_files(root, list(classes), frames())
+    if count:
+        chosen = spread(count, 8)
+        shown = (frame for position, frame in enumerate(frames()) if position in chosen)
+        dataset = list_some(root, list(classes), shown)
+        sheet = contact_sheet(dataset, range(len(dataset)))
         files["preview.jpg"] = encode_image(sheet, quality=90).content
     manifest = {
         "format": records.FORMAT_NAME,
         "format_version": FORMAT_VERSION,
         "classes": list(classes),
-        "modalities": dataset.modalities,
-        "frames": len(dataset),
-        "splits": {split: len(dataset.select(split)) for split in dataset.splits},
+        "modalities": modalities,
+        "frames": count,
+        "splits": splits,
     }
     files[records.MANIFEST] = records.to_json(manifest | dict(info or {}), indent=2) + b"\n"
     return files
+
+
+def _stems(folder: Path) -> Iterator[str]:
+    if folder.is_dir():
+        with os.scandir(folder) as found:
+            names = (entry.name for entry in found if entry.name[0] != ".")
+            yield from (
+                stem for stem, suffix in map(os.path.splitext, names) if suffix in _SUFFIXES
+            )

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +19,7 @@ from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets import records
 from synth.datasets.dataset import Dataset, Picture
-from synth.datasets.images import read_image
+from synth.datasets.images import IMAGE_SUFFIXES, read_image
 from synth.datasets.layout import Tree, list_files
 from synth.datasets.pairing import Item, Listing, assemble, match_labels
 from synth.datasets.problems import Problem, bad_file, read_text
@@ -47,8 +49,12 @@ class RecordLabels(NamedTuple):
     record_file: str
     modality: Modality
 
+    @property
+    def file(self) -> str:
+        return self.rows.file
+
     def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes:
-        text = read_text(self.rows.file) if os.path.exists(self.rows.file) else ""
+        text = read_text(self.file) if os.path.exists(self.file) else ""
         views = read_record(self.record_file)["views"]
         if (view := views.get(self.modality)) is None:
             return self.rows.parse(text, size_px, problems)
@@ -79,6 +85,9 @@ class NativeDataset(Dataset):
         entry = self.entries[index]
         return os.path.join(self.root, records.record_path(entry.split, entry.stem))
 
+    def label_files(self, index: int) -> list[str]:
+        return [*super().label_files(index), self.record_file(index)]
+
     def meta(self, index: int) -> dict[str, Any]:
         return super().meta(index) | read_record(self.record_file(index))["meta"]
 
@@ -102,14 +111,25 @@ class NativeDataset(Dataset):
         )
 
 
-def list_frames(
-    root: Path, classes: list[str], modalities: tuple[Modality, ...] = MODALITIES
-) -> NativeDataset:
+def list_some(root: Path, classes: list[str], frames: Iterable[tuple[str, str]]) -> NativeDataset:
+    """Only the frames with these splits and stems, however many the folder holds."""
+    folder, names = os.path.abspath(root), []
+    for (split, stem), modality in product(frames, MODALITIES):
+        names += [records.image_path(modality, split, stem, suffix) for suffix in IMAGE_SUFFIXES]
+        names.append(records.label_path(modality, split, stem))
+    files = (os.path.normpath(os.path.join(folder, name)) for name in names)
+    return _assemble(Tree(folder, filter(os.path.exists, files)), classes)
+
+
+def _list_all(root: Path, classes: list[str], modalities: tuple[Modality, ...]) -> NativeDataset:
     folder = os.path.abspath(root)
     kinds = [os.path.join(folder, m, kind) for m in modalities for kind in ("images", "labels")]
-    tree = Tree(
-        folder, [file for kind in kinds if os.path.isdir(kind) for file in list_files(kind)]
-    )
+    files = [file for kind in kinds if os.path.isdir(kind) for file in list_files(kind)]
+    return _assemble(Tree(folder, files), classes)
+
+
+def _assemble(tree: Tree, classes: list[str]) -> NativeDataset:
+    folder = tree.root
     problems: list[Problem] = []
     pictures = tree.images()
     labels = [place for place in tree.places(".txt") if place.stem != "classes"]
@@ -161,4 +181,4 @@ def read(source: Path) -> NativeDataset | None:
     configs = [str(root / modality / "data.yaml") for modality in modalities]
     named = [config_classes(file, load_config(file)) for file in configs if os.path.isfile(file)]
     edited = [names for names in named if names != (classes or ["object"])]
-    return list_frames(root, edited[0] if edited else classes, modalities)
+    return _list_all(root, edited[0] if edited else classes, modalities)

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.core.files import write_atomic
+from synth.core.files import refuse_file_as_folder, write_atomic
 from synth.core.frame import Modality
 from synth.datasets.dataset import Dataset
 from synth.datasets.images import encode_image
@@ -43,6 +43,7 @@ def preview_dataset(
     if frames < 1:
         raise SynthError(f"--frames must be at least 1, not {frames}.")
     folder = _folder(whole.root, out)
+    refuse_file_as_folder(folder)
 
     chosen = spread(len(dataset), frames)
     step = TILES_PER_SHEET // len(dataset.modalities)

@@ -25,6 +25,10 @@ def record_path(split: str, stem: str) -> str:
     return f"records/{split}/{stem}.json"
 
 
+def image_path(modality: str, split: str, stem: str, suffix: str) -> str:
+    return f"{modality}/images/{split}/{stem}{suffix}"
+
+
 def label_path(modality: str, split: str, stem: str) -> str:
     return f"{modality}/labels/{split}/{stem}.txt"
 

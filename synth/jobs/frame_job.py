@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +16,8 @@ from synth.datasets import native
 from synth.datasets.dataset import Dataset
 from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat
 from synth.jobs.runner import Job, Output, RunOptions, Summary, run_job
+
+_FIXED_SIZE = (".bmp", ".tif", ".tiff")  # often uncompressed, so that an edit keeps the size
 
 
 class Made(NamedTuple):
@@ -96,12 +100,31 @@ def source_paths(dataset: Dataset) -> list[Path]:
 
 
 def fingerprint(dataset: Dataset) -> str:
-    """Changes when frames are added, removed, renamed or moved, or an image's file size changes."""
-    digest = hashlib.sha256()
-    for entry in dataset.entries:
-        sizes = {name: os.path.getsize(picture.file) for name, picture in entry.pictures.items()}
-        digest.update(ascii((entry.split, entry.stem, sizes)).encode())
-    return f"{len(dataset)} frames, {digest.hexdigest()[:12]}"
+    """Changes with the frames' names and splits, with their labels, and with their images.
+
+    It holds no path or date, so a moved or copied source matches. A compressed image is judged by
+    its size, which spares reading them all before a resume.
+    """
+    images, labels = hashlib.sha256(), hashlib.sha256()
+    checksum = lru_cache(maxsize=16)(_checksum)  # one COCO file serves many frames
+    for index, entry in enumerate(dataset.entries):
+        marks = {
+            name: (checksum if file.lower().endswith(_FIXED_SIZE) else os.path.getsize)(file)
+            for name, (file, _, _) in entry.pictures.items()
+        }
+        images.update(ascii((entry.split, entry.stem, marks)).encode())
+        labels.update(ascii([checksum(file) for file in dataset.label_files(index)]).encode())
+    return (
+        f"{len(dataset)} frames, images {images.hexdigest()[:8]}, labels {labels.hexdigest()[:8]}"
+    )
+
+
+def _checksum(file: str) -> int:
+    crc = 0
+    with suppress(OSError), open(file, "rb", buffering=0) as stream:  # the reader reports those
+        while block := stream.read(1 << 16):
+            crc = zlib.crc32(block, crc)
+    return crc
 
 
 def as_made(result: Any) -> Made:

@@ -8,6 +8,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -16,13 +17,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from synth.core.errors import SynthError
-from synth.core.files import PARTIAL_SUFFIX, write_atomic
+from synth.core.files import PARTIAL_SUFFIX, refuse_file_as_folder, write_atomic
 from synth.jobs import journal
 from synth.jobs.job import Entry, Files, Job, Output, RunOptions, Shard
 
 STATE_DIR = ".synth"
 FORMAT_VERSION = 1
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+_PARTIAL_NAME = re.compile(rf"\..*\.\d+{re.escape(PARTIAL_SUFFIX)}")
 
 
 class OutputFolder:
@@ -100,10 +102,9 @@ class OutputFolder:
                 )
 
     def _refuse_foreign_folder(self) -> None:
+        refuse_file_as_folder(self.root)
         if not self.root.exists():
             return
-        if not self.root.is_dir():
-            raise SynthError(f"--out {self.root} is a file. Choose a folder.")
         is_ours = (self._state / "run.json").exists()
         if not (self._looks_empty() or is_ours or self._options.overwrite):
             raise SynthError(
@@ -238,8 +239,11 @@ class OutputFolder:
 
     def _remove_partials(self) -> None:
         for folder in self._folders | {".", STATE_DIR}:
-            for path in (self.root / folder).glob(f".*.[0-9]*{PARTIAL_SUFFIX}"):
-                path.unlink(missing_ok=True)
+            # Path.glob would hold the whole listing in memory.
+            with suppress(FileNotFoundError), os.scandir(self.root / folder) as found:
+                for entry in found:
+                    if _PARTIAL_NAME.fullmatch(entry.name):
+                        Path(entry).unlink(missing_ok=True)
 
     def _path(self, name: str) -> str:
         """Where a file goes. Names come from journals and source stems, so they are checked."""

@@ -1,13 +1,21 @@
 import json
+import shutil
+import tracemalloc
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
+from synth.core.files import write_atomic
 from synth.core.frame import Frame, View
+from synth.datasets.native import dataset_files, frame_files
 from synth.datasets.reader import open_dataset
+from synth.jobs.distort import distort_dataset
+from synth.jobs.export import export_dataset
 from synth.jobs.frame_job import FrameJob, run_frame_job
 from synth.jobs.runner import RunOptions
 
@@ -57,6 +65,39 @@ def test_a_changed_source_is_not_resumed(written, tmp_path):
     (images / "f0.jpg").write_bytes((images / "f1.jpg").read_bytes() + b"\0" * 999)
     with pytest.raises(SynthError, match="source was"):
         run_frame_job(inversion(written.out), tmp_path / "out", RunOptions(resume=True))
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco", "voc", None])
+def test_edited_labels_are_not_resumed_but_a_moved_source_is(written, tmp_path, format):
+    source = written.out
+    if format:
+        export_dataset(written.out, source := tmp_path / "exported", format=format)
+
+    def run(source, shard):
+        distort_dataset(source, tmp_path / "out", only="fog:1", shard=shard, resume=True)
+
+    run(source, "0/3")
+    moved = shutil.copytree(source, tmp_path / "moved", copy_function=shutil.copy)
+    run(moved, "1/3")
+    file = Path(open_dataset(moved).label_files(0)[0])
+    edit = {"coco": ("[2.0", "[3.0"), "voc": ("<xmin>3", "<xmin>4")}.get(format, ("0 0.1", "1 0.1"))
+    file.write_text(file.read_text().replace(*edit))
+    with pytest.raises(SynthError, match=r"source was .* labels"):
+        run(moved, "2/3")
+
+
+def test_describing_a_set_takes_little_memory_for_each_frame(tmp_path):
+    files = frame_files(noise_frame(0), ["a", "b"])
+    peaks = []
+    for numbers in (range(50), range(50), range(50, 1050)):  # the first pays for imports
+        for number, (name, content) in product(numbers, files.items()):
+            write_atomic(tmp_path / name.replace("f0", f"f{number}"), content)
+        tracemalloc.start()
+        manifest = json.loads(dataset_files(tmp_path, ["a", "b"])["dataset.json"])
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert manifest["frames"] == numbers.stop
+    assert peaks[2] - peaks[1] < 1000 * 200
 
 
 def test_the_output_may_not_lie_in_the_source(written):
