@@ -2,18 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import typer
 
 from synth.cli import options
+from synth.cli.options import counted
 
 MAX_WARNINGS_OF_A_KIND = 20
-ReadAs = Annotated[
-    Literal["rgb", "ir"] | None,
-    typer.Option(help="The camera of a source that has one. Default: ir if its images are grey."),
-]
 
 
 def register(app: typer.Typer) -> None:
@@ -23,7 +20,7 @@ def register(app: typer.Typer) -> None:
 def check(
     src: options.Source,
     as_json: options.Json = False,
-    read_as: ReadAs = None,
+    read_as: options.ReadAs = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Threads that decode images.")] = None,
 ) -> None:
     """Count a data set's frames and boxes, and list its problems. Fails if any is an error."""
@@ -33,10 +30,6 @@ def check(
     print(json.dumps(report, indent=2) if as_json else "\n".join(_describe(report)))
     if report["errors"]:
         raise typer.Exit(1)
-
-
-def counted(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
 
 
 def problem_lines(problems: list[dict[str, Any]]) -> list[str]:

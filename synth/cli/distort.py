@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from synth.cli import options
-from synth.cli.options import Out, Overwrite, Ray, Resume, Seed, Shard, Source, Workers
+from synth.cli.options import DerivedOut, Overwrite, Ray, Resume, Seed, Shard, Source, Workers
 
 
 def distort(
     src: Source,
-    out: Out,
+    out: DerivedOut = None,
     preset: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="vipcup: one of its seven a frame, or one a clip."),
@@ -19,7 +19,7 @@ def distort(
         list[str] | None,
         typer.Option(
             metavar="NAME:LEVEL",
-            help="Apply this, at level 1 to 5; repeat to apply several. speckle, salt_pepper, "
+            help="Apply one or more of these, at level 1 to 5: speckle, salt_pepper, "
             "gaussian_noise, gaussian_blur, illumination, motion_blur, jitter, fog, low_light or "
             "misalignment.",
         ),
@@ -52,7 +52,7 @@ def distort(
 
     summary = distort_dataset(
         src,
-        out,
+        out or options.default_out(src, "distorted"),
         preset=preset,
         only=only,
         stack=stack,

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from synth.cli import options
-from synth.cli.check import ReadAs, counted, problem_lines
+from synth.cli.check import problem_lines
+from synth.cli.options import counted
 from synth.core.errors import SynthError
 
 MAX_LISTED = 20
@@ -21,7 +22,7 @@ def export(
     src: Annotated[
         list[Path], typer.Argument(metavar="SRC...", help="Data sets to merge, or one.")
     ],
-    out: options.Out,
+    out: options.DerivedOut = None,
     format: Annotated[
         str, typer.Option(metavar="NAME", help="yolo, yolo-obb, yolo-seg, coco or voc.")
     ] = "yolo",
@@ -57,7 +58,7 @@ def export(
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Leave out bad rows and images, and list them.")
     ] = False,
-    read_as: ReadAs = None,
+    read_as: options.ReadAs = None,
     workers: options.Workers = None,
     resume: options.Resume = False,
     overwrite: options.Overwrite = False,
@@ -65,6 +66,7 @@ def export(
     """Write data sets as YOLO, COCO or VOC, for one camera or both."""
     from synth.jobs.export import export_dataset
 
+    out = out or options.default_out(src[0], format.lower())
     report = export_dataset(
         src,
         out,

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 from functools import partial
@@ -18,6 +19,7 @@ _COMMANDS = (
     *("render", "envs", "check", "preview", "export", "distort", "restore"),
     *("train", "evaluate", "predict", "study", "cyclegan", "airsim"),
 )
+_LIST_FLAGS = {"--set": r"[\w.]+=.*", "--only": r"\w+:\d+"}  # and what their values look like
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -55,13 +57,25 @@ def _interrupt(command_pid: int, *_: Any) -> None:
     raise KeyboardInterrupt
 
 
+def _repeat_flags(arguments: list[str]) -> list[str]:
+    """Read `--set a=1 b=2` as `--set a=1 --set b=2`, since Typer takes one value a flag."""
+    repeated: list[str] = []
+    for argument in arguments:
+        flag = repeated[-2] if len(repeated) > 1 else ""
+        looks_like_more = flag in _LIST_FLAGS and re.fullmatch(_LIST_FLAGS[flag], argument)
+        repeated += (
+            [flag, argument] if looks_like_more and not os.path.exists(argument) else [argument]
+        )
+    return repeated
+
+
 def main() -> None:
     ensure_cache_folder()
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' names must print in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, partial(_interrupt, os.getpid()))
     try:
-        app()
+        app(_repeat_flags(sys.argv[1:]))
     except (SynthError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

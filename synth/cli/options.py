@@ -1,7 +1,9 @@
 """Arguments and flags that several commands share."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,6 +12,14 @@ if TYPE_CHECKING:
 
 Source = Annotated[Path, typer.Argument(metavar="SRC", help="A data set, or a folder of images.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]
+DerivedOut = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="Folder to write. Default: in out/, named for SRC."),
+]
+ReadAs = Annotated[
+    Literal["rgb", "ir"] | None,
+    typer.Option(help="The camera of a source that has one. Default: ir if its images are grey."),
+]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted run.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote.")]
@@ -21,6 +31,17 @@ Overrides = Annotated[
 ]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Ray cluster.")]
 Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I of N, from 0.")]
+
+
+def default_out(src: Path, made: str) -> Path:
+    """Such as out/city-distorted, for the folder city or the data.yaml in it."""
+    source = Path(os.path.abspath(src))
+    name = source.parent.name if source.suffix in (".yaml", ".yml") else source.name
+    return Path("out", f"{name}-{made}")
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
 
 
 def report(summary: "Summary", **labels: str) -> None:
@@ -36,4 +57,4 @@ def report(summary: "Summary", **labels: str) -> None:
         prefix += "/"
         named = {key.removeprefix(prefix): n for key, n in counts.items() if key.startswith(prefix)}
         if named:
-            print(f"{label}: {', '.join(f'{n:,} {name}' for name, n in sorted(named.items()))}")
+            print(f"{label}: {counted(dict(sorted(named.items())))}")

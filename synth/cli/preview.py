@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from synth.cli import options
-from synth.cli.check import ReadAs
 
 
 def register(app: typer.Typer) -> None:
@@ -22,7 +21,7 @@ def preview(
     split: Annotated[
         str | None, typer.Option(metavar="train|val|test", help="Default: all.")
     ] = None,
-    read_as: ReadAs = None,
+    read_as: options.ReadAs = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Draw contact sheets of frames with their boxes, and plots of the labels."""

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from synth.cli import options
-from synth.cli.options import Out, Overwrite, Ray, Resume, Shard, Source, Workers
+from synth.cli.options import DerivedOut, Overwrite, Ray, Resume, Shard, Source, Workers
 
 
 def restore(
     src: Source,
-    out: Out,
+    out: DerivedOut = None,
     always: Annotated[
         bool, typer.Option("--always", help="Run all three steps on every frame, clean or not.")
     ] = False,
@@ -25,7 +25,7 @@ def restore(
 
     summary = restore_dataset(
         src,
-        out,
+        out or options.default_out(src, "restored"),
         always=always,
         workers=workers,
         resume=resume,

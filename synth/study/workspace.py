@@ -17,7 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from synth.core.errors import SynthError
-from synth.core.files import write_atomic
+from synth.core.files import refuse_file_as_folder, write_atomic
 
 FORMAT_VERSION = 1
 RESULTS, REPORT = "results.json", "report.html"
@@ -55,8 +55,7 @@ class Workspace:
 
     def check(self, resume: bool, overwrite: bool) -> None:
         """Refuse a folder that is not this run's to write, before anything in it has changed."""
-        if self.root.exists() and not self.root.is_dir():
-            raise SynthError(f"--out {self.root} is a file. Choose a folder.")
+        refuse_file_as_folder(self.root)
         if (self.root / _LEDGER).exists():
             if not (resume or overwrite):
                 raise SynthError(

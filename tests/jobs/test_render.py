@@ -104,6 +104,14 @@ def test_the_example_renders_trains_and_scores(tmp_path):
     assert "AP50: " in printed
 
 
+def test_the_custom_environment_example_labels_its_own_class(run_synth, tmp_path):
+    example = Path(__file__).parents[2] / "examples/custom_environment/campsite.yaml"
+    run_synth("render", "--env", example, "--set", "frames=3", "size=160x128", cwd=tmp_path)
+    report = synth.check_dataset(tmp_path / "out/campsite")
+    assert (report["frames"], list(report["boxes"])) == (3, ["person", "car", "tent"])
+    assert report["boxes"]["tent"] > 0
+
+
 def test_workers_get_users_models_without_reading_them(tmp_path):
     file = tmp_path / "wedge.obj"
     file.write_text("v 0 0 0\nv 2 0 0\nv 0 0 2\nv 0 1 0\nf 1 2 4\nf 2 3 4\nf 3 1 4\n")

@@ -261,3 +261,18 @@ def test_the_example_study_is_valid_and_its_ablations_differ():
     assert len(configs) == len(rendered) == 7
     train, val = (set((folder / f"hit-uav-{s}.txt").read_text().split()) for s in ("train", "val"))
     assert (len(train), len(val), train & val) == (270, 160, set())
+
+
+def test_the_example_study_runs_on_a_stand_in_for_hit_uav(tmp_path, write_blobs, trainings):
+    example = Path(__file__).parents[2] / "examples/study/public_data.yaml"
+    write_blobs(tmp_path / "data/HIT-UAV/normal_xml", names=("Person", "Car"))
+    for split in ("train", "val"):
+        (tmp_path / f"hit-uav-{split}.txt").write_text(f"{split}0\n{split}1\n")
+    small = ["seeds=0", "conditions.campus.frames=3", "conditions.campus.set.size=160x128"]
+    only = ["real", "campus", "campus plus real"]
+    results = run_study(
+        shutil.copy(example, tmp_path), tmp_path / "out", only=only, overrides=small
+    )
+    assert list(results["conditions"]) == only
+    assert results["tests"]["hit-uav"]["objects"]["person"] == 2
+    assert [len(parts) for parts in trainings] == [1, 1, 2]
