@@ -43,7 +43,7 @@ for split in ("train", "val"):
 def make_source(root: Path, count: int, boxes: int) -> int:
     """640x512 thermal-like JPEGs with a Poisson number of boxes. Returns the number of boxes."""
     random = np.random.default_rng(0)
-    noise = (random.integers(0, 255, (32, 40), np.uint8) for _ in range(16))
+    noise = (random.integers(0, 255, (32, 40), np.uint8) for _ in range(15))
     pictures = [
         cv2.imencode(".jpg", cv2.resize(n, (640, 512)), [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
         for n in noise
@@ -53,6 +53,7 @@ def make_source(root: Path, count: int, boxes: int) -> int:
         (root / "labels" / split).mkdir(parents=True)
     counts = random.poisson(boxes, count)
     for index, rows in enumerate(counts):
+        # Each picture stays in one split, or `synth check` would report a leak.
         name = f"{SPLITS[index % 5 == 0]}/{index:06d}"
         (root / f"images/{name}.jpg").write_bytes(pictures[index % len(pictures)])
         values = random.uniform((0, 0.1, 0.1, 0.01, 0.01), (3, 0.9, 0.9, 0.1, 0.1), (rows, 5))
