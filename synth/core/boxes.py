@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -40,8 +40,7 @@ class Boxes:
                 raise ValueError(f"{name} has {len(column)} rows but xyxy has {len(xyxy)}")
 
     def _columns(self) -> dict[str, Any]:
-        columns = {column.name: getattr(self, column.name) for column in fields(self)}
-        return {name: column for name, column in columns.items() if column is not None}
+        return {name: column for name, column in vars(self).items() if column is not None}
 
     def __len__(self) -> int:
         return len(self.xyxy)

@@ -19,6 +19,7 @@ JPEG_QUALITY = 95
 GREY_TOLERANCE = 6  # of 255: what JPEG and video codecs add between equal channels
 _DECODING_ERRORS = (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error)
 _ORIENTATION_TAG = 0x0112
+_UNCOMPRESSED_TIFF = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
 _JPEG_SEGMENT = struct.Struct(">BBHBHHB")
 
 ImageFormat = Literal["jpeg", "png"]
@@ -197,7 +198,7 @@ def encode_image(
     if image.dtype not in (np.uint8, np.uint16):
         image, suffix = image.astype(np.float32, copy=False), ".tiff"
         # Without this, OpenCV stores three float channels in a lossy logarithmic coding.
-        options = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
+        options = _UNCOMPRESSED_TIFF
     elif image.dtype == np.uint8 and image_format == "jpeg":
         suffix, options = ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality]
     else:
@@ -209,4 +210,6 @@ def encode_image(
 
 def encode_pages(rgb: np.ndarray, ir: np.ndarray) -> Encoded:
     """Encode an 8-bit pair as the four-page TIFF that Ultralytics reads with `channels: 4`."""
-    return Encoded(".tiff", cv2.imencodemulti(".tiff", [*cv2.split(rgb), ir])[1].tobytes())
+    # LZW would save a quarter of the bytes, but takes 14 times as long to write and 3 to read.
+    content = cv2.imencodemulti(".tiff", [*cv2.split(rgb), ir], _UNCOMPRESSED_TIFF)[1]
+    return Encoded(".tiff", content.tobytes())

@@ -9,6 +9,25 @@ import cv2
 import numpy as np
 
 
+def trace_instances(mask: np.ndarray, instance_ids: np.ndarray) -> list[list[np.ndarray]]:
+    """`trace` of each id above 0. One pass finds where each is, so a crowd costs little more."""
+    places = np.flatnonzero(mask > 0)
+    values = mask.ravel()[places].astype(np.intp)
+    count = values.max(initial=0) + 1
+    low, high = np.full((2, count), max(mask.shape)), np.zeros((2, count), np.intp)
+    for axis, position in enumerate(np.divmod(places, mask.shape[1])):
+        np.minimum.at(low[axis], values, position)
+        np.maximum.at(high[axis], values, position + 1)
+    traced: list[list[np.ndarray]] = []
+    for value in instance_ids.tolist():
+        if not (0 < value < count and high[0, value]):
+            traced.append([])
+            continue
+        (top, left), (bottom, right) = low[:, value], high[:, value]
+        traced.append([ring + (left, top) for ring in trace(mask[top:bottom, left:right] == value)])
+    return traced
+
+
 def trace(mask: np.ndarray) -> list[np.ndarray]:
     """One ring for each part of a boolean mask, along pixel edges, so that it fills back exactly.
 
@@ -23,7 +42,8 @@ def trace(mask: np.ndarray) -> list[np.ndarray]:
     parts: dict[int, list[np.ndarray]] = {}
     for number, (contour, parent) in enumerate(zip(contours, hierarchy[0, :, 3], strict=True)):
         ring = (contour[:, 0] + 1) // 2 + (left, top)
-        ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)].astype(np.float64)
+        before = np.concatenate([ring[-1:], ring[:-1]])  # np.roll is several times slower
+        ring = ring[(ring != before).any(axis=1)].astype(np.float64)
         parts.setdefault(number if parent < 0 else int(parent), []).append(ring)
     return [join(rings) for rings in parts.values()]
 

@@ -36,9 +36,10 @@ class Target:
     target_ids: list[int]  # of the classes other than one named `ignore`
     channels: int | None = None  # set when it is not the trainers' default
 
-    @property
-    def needs_outlines(self) -> bool:
-        return self.format in ("yolo-obb", "yolo-seg", "coco")
+    def needs_outlines(self, boxes: Boxes) -> bool:
+        if self.format == "yolo-obb":
+            return boxes.corners is None
+        return self.format in ("yolo-seg", "coco")
 
     def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
         """The frame's files, and the plain JSON that `set_files` needs to know about it."""

@@ -186,13 +186,10 @@ class _Exporter:
             image = export_images.one_camera(dataset, index, camera, self.tone)
             labelled_px = image.size_px
         boxes = dataset.boxes(index, camera, labelled_px, problems)
-        if self.target.needs_outlines and boxes.instance_id is not None:
+        if boxes.instance_id is not None and self.target.needs_outlines(boxes):
             mask = dataset.mask(index, camera)
             if mask is not None:
-                traced = [
-                    outlines.trace(mask == instance) for instance in boxes.instance_id.tolist()
-                ]
-                boxes = replace(boxes, polygons=traced)
+                boxes = replace(boxes, polygons=outlines.trace_instances(mask, boxes.instance_id))
         if labelled_px != image.size_px:
             boxes = boxes.scaled(
                 image.size_px[0] / labelled_px[0], image.size_px[1] / labelled_px[1]

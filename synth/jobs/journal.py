@@ -9,9 +9,15 @@ from pathlib import Path
 from synth.core.errors import SynthError
 from synth.jobs.job import Entry
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
 
 def encode(entry: Entry) -> bytes:
-    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+    return _ENCODER.encode(entry).encode() + b"\n"
+
+
+def _decode(line: bytes) -> Entry:
+    return Entry(*json.loads(line.decode()))
 
 
 def read(path: Path) -> Iterator[tuple[int, Entry]]:
@@ -20,7 +26,7 @@ def read(path: Path) -> Iterator[tuple[int, Entry]]:
     with path.open("rb") as file:
         for line in file:
             try:
-                entry = Entry(*json.loads(line))
+                entry = _decode(line)
             except ValueError:
                 pass
             except TypeError as error:
@@ -47,6 +53,9 @@ class Index:
         return len(self._places) - self._places.count(-1)
 
     def __iter__(self) -> Iterator[Entry]:
+        return map(_decode, self.lines())
+
+    def lines(self) -> Iterator[bytes]:
         places = (divmod(place, len(self.journals)) for place in self._places if place >= 0)
         with ExitStack() as stack:  # one file at a time: there may be thousands of shards
             opened = None
@@ -56,4 +65,4 @@ class Index:
                     file = stack.enter_context(self.journals[journal].open("rb"))
                     opened = journal
                 file.seek(offset)
-                yield Entry(*json.loads(file.readline()))
+                yield file.readline().rstrip() + b"\n"

@@ -69,7 +69,7 @@ class OutputFolder:
         self._refuse_foreign_files(files)
         sizes = {name: len(content) for name, content in files.items()}
         line = journal.encode(Entry(number, sizes, dict(output.counts), output.record))
-        with self._journal.open("ab") as file:
+        with open(self._journal, "ab") as file:
             file.write(line)
         for name, content in files.items():
             write_atomic(self._path(name), content)
@@ -226,7 +226,7 @@ class OutputFolder:
         """Leave one journal in item order, whatever the workers, shards and resumes were."""
         partial = self._state / f".journal.{os.getpid()}{PARTIAL_SUFFIX}"
         with partial.open("wb") as file:
-            file.writelines(map(journal.encode, entries))
+            file.writelines(entries.lines())
         partial.replace(self._merged)
         for path in set(entries.journals) - {self._merged}:
             path.unlink()

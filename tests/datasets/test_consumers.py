@@ -120,3 +120,13 @@ def test_outlines_fill_back_to_the_mask(mask):
     for shapes in (rings, [outlines.join(rings)]) if rings else ():
         encoded = coco_mask.frPyObjects([ring.ravel().tolist() for ring in shapes], *mask.shape)
         assert np.array_equal(coco_mask.decode(coco_mask.merge(encoded)), mask)
+
+
+@given(
+    arrays(np.uint16, st.tuples(st.integers(1, 9), st.integers(1, 9)), elements=st.integers(0, 4))
+)
+def test_tracing_all_instances_at_once_equals_tracing_each(mask):
+    ids = np.array([3, 1, 7, 2])
+    for value, rings in zip(ids, outlines.trace_instances(mask, ids), strict=True):
+        alone = outlines.trace(mask == value)
+        assert [ring.tolist() for ring in rings] == [ring.tolist() for ring in alone]
