@@ -15,6 +15,7 @@ from synth.core.frame import Frame, Modality
 from synth.datasets import native
 from synth.datasets.dataset import Dataset
 from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat
+from synth.jobs.job import WORKER_START_S
 from synth.jobs.runner import Job, Output, RunOptions, Summary, run_job
 
 _FIXED_SIZE = (".bmp", ".tif", ".tiff")  # often uncompressed, so that an edit keeps the size
@@ -46,6 +47,7 @@ class FrameJob:
     group_size: int = 1
     load_in_driver: bool = False
     slow_start: bool = False
+    worker_start_s: float = WORKER_START_S
 
     @classmethod
     def over(
@@ -87,6 +89,7 @@ def run_frame_job(job: FrameJob, out: Path | str, options: RunOptions | None = N
         group_size=job.group_size,
         load_in_driver=job.load_in_driver,
         slow_start=job.slow_start,
+        worker_start_s=job.worker_start_s,
     )
     return run_job(items, root, options)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from synth.core.errors import SynthError
 
 Files = Mapping[str, bytes | str]  # keyed by path below the output folder, with forward slashes
+WORKER_START_S, TORCH_WORKER_START_S = 0.5, 3.0  # roughly, until a new worker's first item
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Job:
     group_size: int = 1  # this many consecutive items are cheaper together, and share a shard
     load_in_driver: bool = False
     slow_start: bool = False  # the first item loads kernels or a model, so go straight to workers
+    worker_start_s: float = WORKER_START_S
 
 
 class Shard(NamedTuple):

@@ -24,7 +24,7 @@ __all__ = ["Entry", "Files", "Job", "Output", "RunOptions", "Summary", "run_job"
 MAX_BATCH = 16  # bounds the memory in flight, and the work that a kill loses
 BATCH_S = 0.05  # quick items travel together until a batch takes this long
 TRIAL_S = 0.1  # how long the driver works alone to learn what an item costs
-WORTH_WORKERS_S = 1.0  # with less work than this left, starting workers is slower
+WORTH_WORKERS_STARTS = 2  # with less work left than this many start-ups, workers are slower
 
 
 class Pool(Protocol):
@@ -89,7 +89,8 @@ def _outputs(
             warm_since = warm_since or time.perf_counter()  # the first item also pays for imports
             spent_s = time.perf_counter() - warm_since
             item_s = spent_s / max(timed, 1)
-            if workers > 1 and count > 1 and spent_s > TRIAL_S and item_s * count > WORTH_WORKERS_S:
+            is_long = item_s * count > WORTH_WORKERS_STARTS * job.worker_start_s
+            if workers > 1 and count > 1 and spent_s > TRIAL_S and is_long:
                 batch_size = max(batch_size, int(BATCH_S / item_s))
                 break
         else:

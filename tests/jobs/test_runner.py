@@ -77,10 +77,9 @@ def test_workers_are_other_processes_with_one_thread(out):
 
 
 def test_a_quick_job_starts_no_workers_and_a_long_one_does(tmp_path, monkeypatch):
-    job = toy_job(6, work=toys.describe_process, slow_start=False)
     monkeypatch.setattr(runner, "TRIAL_S", 0)
-    for worth_s, in_driver in ((1e9, True), (0, False)):
-        monkeypatch.setattr(runner, "WORTH_WORKERS_S", worth_s)
+    for start_s, in_driver in ((1e9, True), (0, False)):
+        job = toy_job(6, work=toys.describe_process, slow_start=False, worker_start_s=start_s)
         run(job, tmp_path, workers=2, overwrite=True)
         assert (tmp_path / "5.txt").read_text().startswith(f"{os.getpid()} ") == in_driver
 
