@@ -93,7 +93,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--real", type=Path)
-    defaults = {"frames": 2000, "steps": 1300, "batch": 24, "seed": 0, "jobs": 1}
+    defaults = {"frames": 1600, "steps": 1100, "batch": 24, "seed": 0, "jobs": 1}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--workers", type=int, help="loader processes for each job")

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from synth.cli.options import Json, Seed, Source
-from synth.cli.train import Device, ReadAs
+from synth.cli.options import Json, ReadAs, Seed, Source
+from synth.cli.train import Device
 
 Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="The folder that `synth train` wrote.")
@@ -18,6 +18,10 @@ Feed = Annotated[
 ]
 Fusion = Annotated[
     Literal["select", "merge"] | None, typer.Option(help="For ian models. Default: select.")
+]
+ImageSize = Annotated[
+    int | None,
+    typer.Option("--image-size", "--imgsz", help="Longer side in px. Default: as in training."),
 ]
 
 
@@ -37,6 +41,7 @@ def evaluate(
     max_frames: Annotated[int | None, typer.Option(help="Score an evenly spaced part.")] = None,
     feed: Feed = None,
     fusion: Fusion = None,
+    image_size: ImageSize = None,
     read_as: ReadAs = None,
     device: Device = None,
     seed: Seed = 0,
@@ -56,6 +61,7 @@ def evaluate(
         max_frames=max_frames,
         feed=feed,
         fusion=fusion,
+        image_size=image_size,
         read_as=read_as,
         device=device,
         seed=seed,

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from synth.cli import options
-from synth.cli.evaluate import Feed, Fusion, Model
-from synth.cli.options import Overwrite, Resume, Source, Workers
-from synth.cli.train import Device, ReadAs
+from synth.cli.evaluate import Feed, Fusion, ImageSize, Model
+from synth.cli.options import Overwrite, ReadAs, Resume, Source, Workers
+from synth.cli.train import Device
 
 
 def predict(
@@ -24,6 +24,7 @@ def predict(
     confidence: Annotated[float, typer.Option(help="The lowest score to keep.")] = 0.25,
     feed: Feed = None,
     fusion: Fusion = None,
+    image_size: ImageSize = None,
     read_as: ReadAs = None,
     device: Device = None,
     workers: Workers = None,
@@ -42,6 +43,7 @@ def predict(
         confidence=confidence,
         feed=feed,
         fusion=fusion,
+        image_size=image_size,
         read_as=read_as,
         device=device,
         workers=workers,

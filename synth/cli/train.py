@@ -1,17 +1,14 @@
 """`synth train`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from synth.cli.options import Out, Overrides, Overwrite, Resume, Seed, Source
+from synth.cli.options import Out, Overrides, Overwrite, ReadAs, Resume, Seed, Source
 
 Device = Annotated[
     str | None, typer.Option(help="cpu, mps, or GPU numbers such as 0. Default: the best there is.")
-]
-ReadAs = Annotated[
-    Literal["rgb", "ir"] | None, typer.Option(help="What a source with one camera shows.")
 ]
 _Wrapped = Annotated[
     Path | None, typer.Option(metavar="MODEL", help="For ian: a trained detector for this camera.")

@@ -148,11 +148,13 @@ def load_detector(
     confidence: float = 0.25,
     feed: Modality | None = None,
     fusion: str | None = None,
+    image_size: int | None = None,
 ) -> Detector:
     """Open the folder that `synth train` wrote, or a stock YOLOv8n `.pt`, running no code of it.
 
     `feed="ir"` gives an RGB model the thermal picture as grey. `fusion` is for `ian`: `select`
     (the default) runs the detector with the greater weight, and `merge` combines both.
+    `image_size` replaces the longer side that frames were resized to in training.
     """
     path, where = Path(model).expanduser(), devices.pick_devices(device)[0]
     if feed not in (None, *MODALITIES):
@@ -173,6 +175,10 @@ def load_detector(
     else:
         detector = SingleDetector(spec, _network(spec, weights, path), where, confidence, feed)
     detector.trained_on = trained_on
+    if image_size is not None:
+        for one in detector.members.values() if isinstance(detector, LateFusion) else [detector]:
+            resized = one.spec.model_dump() | {"image_size": image_size}
+            one.spec = validate(Spec, resized, "--image-size")
     return detector
 
 

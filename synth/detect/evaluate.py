@@ -46,6 +46,7 @@ def evaluate_detector(
     max_frames: int | None = None,
     feed: Modality | None = None,
     fusion: str | None = None,
+    image_size: int | None = None,
     read_as: Modality | None = None,
     device: str | int | None = None,
     seed: int = 0,
@@ -58,14 +59,17 @@ def evaluate_detector(
     """
     if confidence is not None and not 0 <= confidence <= 1:
         raise SynthError(f"--confidence is from 0 to 1, not {confidence}.")
-    detector = load_detector(model, device, confidence=LOWEST_CONFIDENCE, feed=feed, fusion=fusion)
+    detector = load_detector(
+        model, device, confidence=LOWEST_CONFIDENCE, feed=feed, fusion=fusion, image_size=image_size
+    )
     dataset = _choose_frames(detector, open_source(src, read_as), split, max_frames)
     distortions = _distortions(levels) if robustness or levels else {}
     caveats = _caveats(detector, dataset)
     if isinstance(detector, LateFusion):
-        report = _score_late_fusion(detector, dataset, confidence)
+        report = _score_late_fusion(detector, dataset, confidence, progress)
     else:
-        report = score_detections(run_detector(detector, dataset), detector.classes, confidence)
+        results = run_detector(detector, dataset, progress=progress)
+        report = score_detections(results, detector.classes, confidence)
     report |= {"split": dataset.splits[0], **caveats}
     report["model"] = _cost(detector, dataset)
     if distortions:
@@ -128,11 +132,13 @@ def _distortions(levels: Sequence[int] | None) -> dict[tuple[str, int], Any]:
 
 
 def _score_late_fusion(
-    detector: LateFusion, dataset: Dataset, confidence: float | None
+    detector: LateFusion, dataset: Dataset, confidence: float | None, progress: bool
 ) -> dict[str, Any]:
     """The chosen fusion's scores, and each way of using the two members side by side."""
     weights: list[np.ndarray] = []
-    members = run_members(detector, dataset, lambda frame: weights.append(detector.weights(frame)))
+    members = run_members(
+        detector, dataset, lambda frame: weights.append(detector.weights(frame)), progress
+    )
     f1, chosen = member_f1(members), np.argmax(weights, 1)
     decided = f1[:, 0] != f1[:, 1]
     better = np.where(decided, f1.argmax(1), chosen)

@@ -84,6 +84,7 @@ def predict(
     confidence: float = 0.25,
     feed: Modality | None = None,
     fusion: str | None = None,
+    image_size: int | None = None,
     read_as: Modality | None = None,
     device: str | int | None = None,
     workers: int | None = None,
@@ -92,7 +93,7 @@ def predict(
     progress: bool = False,
 ) -> Summary:
     """Run a model on every frame of `src`. With `ir`, `src` is the RGB half of each pair."""
-    settings = {"confidence": confidence, "feed": feed, "fusion": fusion}
+    settings = {"confidence": confidence, "feed": feed, "fusion": fusion, "image_size": image_size}
     predictor = _Predictor(Path(model).expanduser(), {**settings, "device": device})
     detector = predictor.detector
     source = open_dataset(src, read_as) if ir is None else _pair(src, ir)
@@ -118,7 +119,7 @@ def predict(
         {**manifest, "source": fingerprint(dataset), "weights": _checksum(predictor.model)},
         load=dataset.__getitem__,
         finish=partial(_finish, root, dataset, manifest),
-        sources=[*read, predictor.model],
+        sources=read,
     )
     return run_job(job, root, RunOptions(workers, resume, overwrite, progress=progress))
 

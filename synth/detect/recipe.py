@@ -69,6 +69,11 @@ class Recipe(_Section):
     distort_share: Share = 0.5
     restore: bool = False
 
+    @field_validator("optimizer", mode="before")
+    @classmethod
+    def _in_any_case(cls, name: Any) -> Any:
+        return {"adamw": "AdamW", "sgd": "SGD"}.get(str(name).lower(), name)
+
     def distortions(self) -> Any:
         """The `augment.Recipe` that gives a frame one of the named distortions, or `None`."""
         if not self.distort:

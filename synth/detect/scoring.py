@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from synth.datasets.dataset import Dataset
 from synth.detect.detector import Detector, LateFusion
 from synth.detect.metrics import FrameResult, best_confidence, frame_f1, relabel
 from synth.jobs.local_pool import usable_cores
+from synth.jobs.progress import progress_bar
 
 MAX_READERS = 6
+Change = Callable[[Frame], Frame] | None
 
 
-def read_ahead(dataset: Dataset, change: Callable[[Frame], Frame] | None = None) -> Iterator[Frame]:
+def read_ahead(dataset: Dataset, change: Change = None, progress: bool = False) -> Iterator[Frame]:
     """The frames in order, decoded by threads so that a GPU does not wait for them."""
 
     def read(index: int) -> Frame:
@@ -24,13 +26,16 @@ def read_ahead(dataset: Dataset, change: Callable[[Frame], Frame] | None = None)
 
     from_video = any(picture.cutout for picture in dataset.entries[0].pictures.values())
     readers = 1 if from_video else min(usable_cores(), MAX_READERS)
-    with ThreadPoolExecutor(readers) as pool:
-        waiting: deque[Future[Frame]] = deque()
-        for index in range(len(dataset)):
-            waiting.append(pool.submit(read, index))
-            if len(waiting) > readers:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+    with (
+        ThreadPoolExecutor(readers) as pool,
+        progress_bar("eval", len(dataset), progress) as advance,
+    ):
+        waiting = deque(pool.submit(read, index) for index in range(min(readers, len(dataset))))
+        for ahead in range(readers, readers + len(dataset)):
+            if ahead < len(dataset):
+                waiting.append(pool.submit(read, ahead))
+            yield waiting.popleft().result()
+            advance()
 
 
 def labelled(frame: Frame, found: Boxes, detector: Detector, classes: Sequence[str]) -> FrameResult:
@@ -40,9 +45,9 @@ def labelled(frame: Frame, found: Boxes, detector: Detector, classes: Sequence[s
 
 
 def run_detector(
-    detector: Detector, dataset: Dataset, change: Callable[[Frame], Frame] | None = None
+    detector: Detector, dataset: Dataset, change: Change = None, progress: bool = False
 ) -> list[FrameResult]:
-    frames = read_ahead(dataset, change)
+    frames = read_ahead(dataset, change, progress)
     return [labelled(frame, detector(frame), detector, dataset.classes) for frame in frames]
 
 
@@ -56,11 +61,11 @@ def member_f1(results: dict[Modality, list[FrameResult]]) -> np.ndarray:
 
 
 def run_members(
-    detector: LateFusion, dataset: Dataset, each: Callable[[Frame], object]
+    detector: LateFusion, dataset: Dataset, each: Callable[[Frame], object], progress: bool = False
 ) -> dict[Modality, list[FrameResult]]:
     """Both members' results against the same labels. `each` is called with every frame."""
     results: dict[Modality, list[FrameResult]] = {name: [] for name in MODALITIES}
-    for frame in read_ahead(dataset):
+    for frame in read_ahead(dataset, progress=progress):
         each(frame)
         for name in MODALITIES:
             found = detector.opinion(name, frame)

@@ -35,6 +35,7 @@ class _Pixels(NamedTuple):
 
 class _Labels(NamedTuple):
     boxes: Boxes
+    file: str = ""
 
     def read(self, size_px: tuple[int, int], problems: Any) -> Boxes:
         return self.boxes

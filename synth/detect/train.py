@@ -91,7 +91,7 @@ def train_detector(
 
     source = open_source(src, read_as)
     modality = _choose_modality(model, modality, source)
-    source = with_views(source, modality, "Use --model yolov8n or egd on that --modality.")
+    source = with_views(source, modality, "yolov8n and egd train on one camera by default.")
     spec = _make_spec(model, modality, source, recipe)
     train, held_out = source.select("train"), source.subset([])
     if share := recipe.hold_out or (IAN_HOLD_OUT if model == "ian" and len(wrapped) < 2 else 0):
@@ -99,7 +99,7 @@ def train_detector(
     val = source.select("val")
     if recipe.patience and not len(val):
         raise SynthError(
-            f"Patience needs a val split, and {source.root} has none. --set patience=null."
+            f"Patience needs a val split, and {source.root} has none. Add --set patience=null."
         )
     start = read_start(paths["weights"]) if "weights" in paths else None
     run = Run(

@@ -1,7 +1,7 @@
 """The one place that imports Ultralytics: offline, with throw-away settings and no side effects.
 
 Importing it normally looks up two DNS names, writes a settings file in the user's home, and changes
-OpenCV's threads and NumPy's printing. The parts named here download nothing; `trainer.py` replaces
+OpenCV, Pillow and NumPy's printing. The parts named here download nothing; `trainer.py` replaces
 the trainer's steps that would (fonts, the AMP check, analytics and logging services).
 """
 
@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from synth.core.errors import needs_extra
 
@@ -33,8 +34,10 @@ def _isolated() -> Iterator[None]:
     atexit.register(shutil.rmtree, settings_dir, ignore_errors=True)
     switches = {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "YOLO_CONFIG_DIR": settings_dir}
     opencv_threads = cv2.getNumThreads()
+    pillow_open = Image.open  # its replacement tries to install a codec on an unknown file
     with patch.dict(os.environ, switches), np.printoptions(), silenced():
         yield
+    Image.open = pillow_open
     cv2.setNumThreads(opencv_threads)
 
 

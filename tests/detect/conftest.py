@@ -79,7 +79,7 @@ def trained(pairs, tmp_path_factory):
 
     def train(model="yolov8n", modality="rgbt"):
         if (model, modality) not in folders:
-            settings = {"steps": 60, "validate_epochs": False, "augment": STILL, "width": 0.125}
+            settings = {"steps": 48, "validate_epochs": False, "augment": STILL, "width": 0.125}
             out = tmp_path_factory.mktemp(model)
             folders[model, modality] = train_detector(
                 pairs, out, model=model, modality=modality, epochs=6, batch=4, overrides=settings

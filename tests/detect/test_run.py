@@ -21,6 +21,7 @@ def test_boxes_come_back_in_the_frames_own_pixels(trained, toy):
     large = {name: View(v.image.repeat(3, 0).repeat(3, 1)) for name, v in frame.views.items()}
     found = load_detector(trained(), confidence=0.01)(replace(frame, **large))
     assert pairwise_iou(frame.ir.boxes.xyxy * 3, found.xyxy[:2]).max(1).min() > 0.7
+    assert load_detector(trained(), image_size=192).spec.image_size == 192
 
 
 def test_eval_matches_classes_by_name_and_honours_ignore_regions(trained, toy):
