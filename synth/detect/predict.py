@@ -31,11 +31,11 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.jobs.frame_job import fingerprint, source_paths
+from synth.jobs.job import TORCH_WORKER_START_S
 from synth.jobs.runner import Files, Job, Output, RunOptions, Summary, run_job
 
 FORMAT_VERSION = 1
 DEFAULT_OUT = "runs/predict"
-WORTH_WORKERS_FRAMES = 300  # each worker first has to import torch
 DRAWN_QUALITY, DEFAULT_FPS = 90, 30.0
 
 
@@ -100,7 +100,7 @@ def predict(
     source = with_views(source, detector.modality, FEED_HINT, keep_other=True)
     dataset = _without_labels(with_split(source, split))
     root = Path(out).expanduser() if out else _default_out(fresh=not (resume or overwrite))
-    if workers is None and (detector.device.type != "cpu" or len(dataset) < WORTH_WORKERS_FRAMES):
+    if workers is None and detector.device.type != "cpu":
         workers = 1
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -120,6 +120,7 @@ def predict(
         load=dataset.__getitem__,
         finish=partial(_finish, root, dataset, manifest),
         sources=read,
+        worker_start_s=TORCH_WORKER_START_S,
     )
     return run_job(job, root, RunOptions(workers, resume, overwrite, progress=progress))
 

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from torch import Tensor, nn
 
 from synth.core.errors import SynthError
-from synth.core.files import PARTIAL_SUFFIX, write_atomic
+from synth.core.files import PARTIAL_SUFFIX, refuse_file_as_folder, write_atomic
 from synth.core.frame import MODALITIES
 from synth.core.layers import validate
 from synth.detect.spec import Spec
@@ -97,8 +97,7 @@ def claim(
     folder: Path, spec: Spec, training: Mapping[str, Any], resume: bool, overwrite: bool
 ) -> Iterator[None]:
     """Hold `folder` for one run, or refuse before anything in it has changed."""
-    if folder.is_file():
-        raise SynthError(f"--out {folder} is a file. Choose a folder.")
+    refuse_file_as_folder(folder)
     earlier = (folder / MANIFEST).exists()
     if not earlier:
         _refuse_foreign(folder, overwrite)
