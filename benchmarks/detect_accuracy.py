@@ -14,7 +14,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from synth import evaluate_detector, render_dataset, train_detector
-from synth.detect.tables import percent, table
+from synth.core.text import table
+from synth.detect.tables import percent
 
 HELD_OUT = {"hold_out": 0.2}
 RUNS = {  # the slowest first

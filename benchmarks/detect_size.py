@@ -3,10 +3,10 @@
 python -m benchmarks.detect_size
 """
 
+from synth.core.text import table
 from synth.detect.fusion import THUMBNAIL_PX, Selector
 from synth.detect.network import Network, count_gflops, count_parameters
 from synth.detect.spec import CHANNELS, PARTS, Spec
-from synth.detect.tables import table
 
 PAPERS = {  # by model and number of parts: millions of parameters, and GFLOPs
     ("egd", 3): (3.5, 8.5),

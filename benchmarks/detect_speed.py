@@ -25,13 +25,13 @@ import torch
 from synth.core.boxes import Boxes
 from synth.core.files import write_atomic
 from synth.core.frame import Frame, View
+from synth.core.text import table
 from synth.datasets import native
 from synth.datasets.reader import open_dataset
 from synth.detect import yolo
 from synth.detect.batches import Batches
 from synth.detect.detector import load_detector
 from synth.detect.recipe import load_recipe
-from synth.detect.tables import table
 from synth.detect.train import train_detector
 
 CLASSES = ["person", "car"]

@@ -128,7 +128,7 @@ def translate() -> Rows:
         source=lambda frames, size: inputs.rendered(frames, size) / "rgb",
         device="cpu",
     )
-    for (frames, size), steps, crop_px in zip(SETS, (2, 8), (64, 128), strict=False):
+    for (frames, size), steps, crop_px in zip(SETS, (2, 6), (64, 128), strict=False):
         pairs = inputs.rendered(frames, size)
         keywords = {"rgb": pairs / "rgb", "ir": pairs / "ir", "steps": steps, "crop_px": crop_px}
         label = f"train, {steps} steps at {crop_px} px"
@@ -140,7 +140,7 @@ def detect() -> Rows:
     yield HEADINGS
     for model, (frames, size), steps in (
         ("yolov8n", SETS[0], 2),
-        *((name, SETS[1], 8) for name in ("yolov8n", "egd", "vifm", "yolov4")),
+        *((name, SETS[1], 6) for name in ("yolov8n", "egd", "vifm", "yolov4")),
     ):
         keywords = {"model": model, "batch": 4, "device": "cpu"}
         keywords["overrides"] = [f"steps={steps}", "validate_epochs=false"]

@@ -9,6 +9,7 @@ import typer
 
 from synth.cli import options
 from synth.cli.options import counted
+from synth.core.text import table
 
 MAX_WARNINGS_OF_A_KIND = 20
 
@@ -52,7 +53,7 @@ def _describe(report: dict[str, Any]) -> Iterator[str]:
         if len(report["modalities"]) > 1:
             yield f"{modality} boxes: {counted(found['boxes'])}"
     if report["boxes"]:
-        yield from ("", *_class_table(report))
+        yield from ("", _class_table(report))
 
     errors = [problem for problem in report["problems"] if problem["severity"] == "error"]
     yield from ("", f"Errors: {report['errors']:,}", *problem_lines(errors))
@@ -67,7 +68,7 @@ def _describe(report: dict[str, Any]) -> Iterator[str]:
             yield f"  {count - MAX_WARNINGS_OF_A_KIND:,} more of the kind {kind}; --json lists all."
 
 
-def _class_table(report: dict[str, Any]) -> Iterator[str]:
+def _class_table(report: dict[str, Any]) -> str:
     from synth.datasets.statistics import SIZE_NAMES
 
     rows = [["Class", "Boxes", "Median px", *SIZE_NAMES]]
@@ -75,6 +76,4 @@ def _class_table(report: dict[str, Any]) -> Iterator[str]:
         rows.append([name, f"{count:,}"])
         if sizes := report["box_size_px"].get(name):
             rows[-1] += [str(sizes["median"]), *(f"{n:,}" for n in sizes["histogram"].values())]
-    widths = [max(len(row[n]) for row in rows if n < len(row)) for n in range(len(rows[0]))]
-    for name, *cells in rows:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+    return table(rows)

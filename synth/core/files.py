@@ -1,7 +1,8 @@
 """Writing files safely."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from synth.core.errors import SynthError
@@ -14,6 +15,24 @@ def refuse_file_as_folder(out: Path) -> None:
         if path.exists() and not path.is_dir():
             inside = "" if path == out else f" lies in {path}, which"
             raise SynthError(f"--out {out}{inside} is a file. Choose a folder.")
+
+
+def busy(out: Path) -> SynthError:
+    return SynthError(f"Another run is writing {out}. Wait for it, or change --out.")
+
+
+@contextmanager
+def locked(out: Path, name: str) -> Iterator[None]:
+    """Hold the lock file `name` in `out`, or refuse at once if another process does."""
+    from filelock import FileLock, Timeout
+
+    (out / name).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(out / name).acquire(blocking=False)
+    except Timeout as error:
+        raise busy(out) from error
+    with held:
+        yield
 
 
 def write_atomic(path: Path | str, content: bytes | str) -> None:

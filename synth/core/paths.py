@@ -4,4 +4,6 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds them inside the package; a checkout holds them beside it.
-CONFIG_DIR = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+CONFIG_DIR = (
+    _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+)

@@ -89,6 +89,16 @@ def frame_marks(dataset: Dataset) -> list[int]:
     return [frame_mark(dataset, index, name) for index, entry in entries for name in entry.pictures]
 
 
+def labels_crc32(dataset: Dataset) -> int:
+    """Changes with any stem, box, class or ignore region, so that a resume can refuse them."""
+    crc = 0
+    for index, entry in enumerate(dataset.entries):
+        for boxes in (dataset.boxes(index, name) for name in entry.pictures):
+            rows = np.c_[boxes.xyxy, boxes.class_id, boxes.ignore].astype("<f4")
+            crc = zlib.crc32(entry.stem.encode(errors="replace") + rows.tobytes(), crc)
+    return crc
+
+
 def split_by_scene(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
     """Set aside about `share` of the scenes, or of the frames if they are all of one scene."""
     scenes = [str(e.meta.get("scene", e.meta.get("clip", e.stem))) for e in dataset.entries]

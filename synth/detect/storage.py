@@ -9,17 +9,16 @@ rgb/, ir/                for `ian`, its two detectors in the same layout
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
-from filelock import FileLock, Timeout
 from torch import Tensor, nn
 
 from synth.core.errors import SynthError
-from synth.core.files import PARTIAL_SUFFIX, refuse_file_as_folder, write_atomic
+from synth.core.files import PARTIAL_SUFFIX, locked, refuse_file_as_folder, write_atomic
 from synth.core.frame import MODALITIES
 from synth.core.layers import validate
 from synth.detect.spec import Spec
@@ -106,23 +105,19 @@ def claim(
             f"{folder} holds an earlier run. Add --resume to finish it or --overwrite to replace "
             "it, or choose another --out."
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout as error:
-        raise SynthError(f"Another run is writing {folder}. Wait, or change --out.") from error
-    try:
+    with ExitStack() as cleanup, locked(folder, LOCK):
+        cleanup.callback(_remove_lock, folder)  # once it is released, as Windows requires
         if earlier and resume:
             _refuse_changes(folder, spec, training)
         else:
             _clear(folder)
             write_manifest(folder, spec, training)
         yield
-    finally:
-        lock.release()
-        with suppress(OSError):
-            (folder / LOCK).unlink()
+
+
+def _remove_lock(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / LOCK).unlink()
 
 
 def _refuse_foreign(folder: Path, overwrite: bool) -> None:

@@ -1,8 +1,9 @@
 """An evaluation as text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from synth.core.text import table
 from synth.detect.metrics import FIGURES, MAX_GAP_FRAMES
 
 _HEADINGS = ("objects", "precision", "recall", "F1", "mAP50", "mAP50-95")
@@ -10,15 +11,6 @@ _HEADINGS = ("objects", "precision", "recall", "F1", "mAP50", "mAP50-95")
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}"
-
-
-def table(rows: Sequence[Sequence[Any]]) -> str:
-    """Aligned columns: the first to the left and the others to the right."""
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([str(row[0]).ljust(widths[0]), *map(str.rjust, map(str, row[1:]), widths[1:])])
-        for row in rows
-    )
 
 
 def format_report(report: Mapping[str, Any]) -> str:

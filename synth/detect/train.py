@@ -2,7 +2,6 @@
 
 import json
 import logging
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,11 +19,13 @@ from synth.detect.sources import (
     Source,
     frame_mark,
     frame_marks,
+    labels_crc32,
     open_source,
     split_by_scene,
     with_views,
 )
 from synth.detect.spec import PARTS, STRIDE_PX, VIEWS, Spec
+from synth.jobs.job import RunOptions
 
 with needs_extra("detect"):
     import torch
@@ -71,10 +72,9 @@ def train_detector(
     `modality` defaults to every camera that `src` has. `weights` is a model to start from. For
     `ian`, `rgb_model` and `ir_model` are trained detectors to wrap; those not given are trained.
     """
-    if resume and overwrite:
-        raise SynthError("Give --resume or --overwrite, not both.")
-    if seed < 0 or (workers is not None and workers < 1):
-        raise SynthError("--seed must be 0 or more, and --workers 1 or more.")
+    RunOptions(workers, resume, overwrite)  # refuses contradictory flags
+    if seed < 0:
+        raise SynthError(f"--seed must be 0 or more, not {seed}.")
     folder, devices = Path(out).expanduser(), pick_devices(device)
     recipe = load_recipe(preset, overrides, epochs=epochs, batch=batch, image_size=image_size)
     recipe.distortions()
@@ -117,7 +117,7 @@ def train_detector(
     )
     training = {
         "frames": len(train),
-        "labels_crc32": zlib.crc32(np.array(run.marks, "<i8").tobytes()),
+        "labels_crc32": labels_crc32(train),
         "seed": seed,
         "started_from": {name: path.name for name, path in paths.items()},
         "recipe": recipe.model_dump(),

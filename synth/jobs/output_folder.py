@@ -17,7 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from synth.core.errors import SynthError
-from synth.core.files import PARTIAL_SUFFIX, refuse_file_as_folder, write_atomic
+from synth.core.files import PARTIAL_SUFFIX, busy, refuse_file_as_folder, write_atomic
 from synth.jobs import journal
 from synth.jobs.job import Entry, Files, Job, Output, RunOptions, Shard
 
@@ -58,7 +58,7 @@ class OutputFolder:
                 if any(
                     other == self._shard or other.parts != self._shard.parts for other in running
                 ):
-                    raise self._busy()
+                    raise busy(self.root)
                 lock.acquire()
                 stack.callback(self._release, lock)
                 self._prepare(alone=not running)
@@ -127,9 +127,6 @@ class OutputFolder:
                 path.unlink(missing_ok=True)
         return running
 
-    def _busy(self) -> SynthError:
-        return SynthError(f"Another run is writing {self.root}. Wait for it, or change --out.")
-
     def _release(self, lock: FileLock) -> None:
         with self._gate:
             lock.release()
@@ -158,7 +155,7 @@ class OutputFolder:
             )
         if overwrite and earlier and (changes or self._shard.parts == 1):
             if not alone:
-                raise self._busy()
+                raise busy(self.root)
             self._clear(earlier["files"])
             earlier = {}
         if not earlier:

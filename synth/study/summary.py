@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
+from synth.core.text import table
 from synth.detect.metrics import FIGURES
 
 GROUPS = ("by_class", "by_size", "by_time")
@@ -43,11 +44,9 @@ def ap50_lines(results: Mapping[str, Any]) -> Iterator[str]:
         conditions = results["conditions"].items()
         scored = {name: own["tests"][test] for name, own in conditions if test in own["tests"]}
         classes = list(dict.fromkeys(name for own in scored.values() for name in own["by_class"]))
-        table = [[f"AP50 on {test}", *classes, "mean"]]
+        lines = [[f"AP50 on {test}", *classes, "mean"]]
         for name, own in scored.items():
             rows = [*map(own["by_class"].get, classes), own["all"]]
-            table.append([name, *("".join(as_percent(row["ap50"])) if row else "" for row in rows)])
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        for label, *cells in table:
-            yield "   ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+            lines.append([name, *("".join(as_percent(row["ap50"])) if row else "" for row in rows)])
+        yield table(lines)
         yield ""

@@ -14,10 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from synth.core.errors import SynthError
-from synth.core.files import refuse_file_as_folder, write_atomic
+from synth.core.files import locked, refuse_file_as_folder, write_atomic
 
 FORMAT_VERSION = 1
 RESULTS, REPORT = "results.json", "report.html"
@@ -71,19 +69,11 @@ class Workspace:
 
     @contextmanager
     def claim(self, overwrite: bool) -> Iterator[None]:
-        lock = FileLock(self.root / ".synth/study.lock")
-        (self.root / ".synth").mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise SynthError(f"Another study is writing {self.root}. Wait for it.") from None
-        try:
+        with locked(self.root, ".synth/study.lock"):
             earlier = self._read()
             self._work = {} if overwrite else earlier
             self._write()
             yield
-        finally:
-            lock.release()
 
     def begin(self, key: str, kind: str, label: str) -> tuple[Path, dict[str, bool]]:
         """Where the work goes, and whether its job should resume or start afresh."""

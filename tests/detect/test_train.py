@@ -11,8 +11,10 @@ pytest.importorskip("synth.detect.yolo", exc_type=Exception)
 import torch
 
 from synth.core.errors import SynthError
+from synth.datasets.reader import open_dataset
 from synth.detect import storage, trainer
 from synth.detect.detector import load_detector
+from synth.detect.sources import labels_crc32
 from synth.detect.train import train_detector
 
 QUICK = {"epochs": 1, "batch": 4, "overrides": ["validate_epochs=false"]}
@@ -120,3 +122,15 @@ def test_a_newer_or_damaged_model_is_refused(trained, tmp_path):
     (folder / storage.MANIFEST).write_text('{"format_version": 2}')
     with pytest.raises(SynthError, match="newer release"):
         load_detector(folder)
+
+
+def test_the_labels_checksum_notices_a_changed_class(pairs, tmp_path):
+    copy = shutil.copytree(pairs, tmp_path / "copy")
+    assert labels_crc32(open_dataset(copy)) == labels_crc32(open_dataset(pairs))
+    file = next(file for file in copy.glob("ir/labels/train/*") if file.stat().st_size)
+    rows = file.read_text()
+    checksums = set()
+    for class_id in "01":
+        file.write_text(class_id + rows[1:])
+        checksums.add(labels_crc32(open_dataset(copy)))
+    assert len(checksums) == 2
