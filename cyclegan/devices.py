@@ -10,6 +10,7 @@ def pick_device(name: str | None = None) -> torch.device:
     present = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
     present = ["cuda", *present] if present and torch.cuda.is_available() else []
     present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    name = f"cuda:{name}" if name and name.isdigit() else name
     if name is not None and name not in present:
         raise TranslatorError(
             f"There is no device {name!r} here. Choose from {', '.join(present)}."

@@ -64,7 +64,7 @@ def train(
 
 def translate(
     src: options.Source,
-    out: options.Out,
+    out: options.DerivedOut = None,
     model: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="What train wrote, or a .pth. Default: the shipped one."),
@@ -101,7 +101,7 @@ def translate(
 
     summary = translate_dataset(
         src,
-        out,
+        out or options.default_out(src, "thermal"),
         model=model,
         signatures=signatures,
         vary=vary,
