@@ -34,6 +34,7 @@ class Ticking(StandIn):
 
 def main() -> None:
     overrides = {"frames": FRAMES, "camera.aim_at_target": 1, "climate.weather": "clear"}
+    overrides["airsim.timeout_s"] = 300  # the stand-in may first have to compile its kernels
     with Ticking(village(), size_px=(640, 512)) as server:
         config = load_config("airsim-neighborhood", overrides | {"airsim.port": server.port})
         with airsim_job(config, 0) as job, tempfile.TemporaryDirectory() as out:
