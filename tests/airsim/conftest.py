@@ -6,7 +6,7 @@ from tests.airsim.standin import StandIn
 
 
 @pytest.fixture
-def serve():
+def serve(worlds):
     """Start stand-ins on free loopback ports. None may have been sent what crashes Unreal."""
     servers = []
     with ExitStack() as stack:
@@ -24,4 +24,8 @@ def worlds():
     """Shared, because each remembers the pictures it has drawn."""
     from tests.airsim import levels
 
-    return {name: getattr(levels, name)() for name in ("blocks", "village", "savannah")}
+    worlds = {name: getattr(levels, name)() for name in ("blocks", "village", "savannah")}
+    # Compiling the kernels inside a server's first reply could outlast the client's patience.
+    village = worlds["village"]
+    village.render(village.actors, levels.at(0, 0, -20), 60, (32, 32), 12, {})
+    return worlds
