@@ -11,4 +11,4 @@ world:
   layout: streets
   lots: {offices: 3, houses: 0.5, car_park: 4, park: 3, plaza: 2.5, courts: 3, track: 1, pond: 0.3}
   vehicle_mix: {car: 95, van: 2, truck: 1.5, bus: 1.5}
-  trees: [0.4, 1.5]
+  trees: [0.6, 1.7]
