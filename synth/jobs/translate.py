@@ -18,6 +18,7 @@ from synth.core.frame import Frame
 from synth.core.layers import did_you_mean, validate
 from synth.datasets.reader import Dataset
 from synth.jobs.frame_job import FrameJob, Made, run_frame_job
+from synth.jobs.job import TORCH_WORKER_START_S
 from synth.jobs.local_pool import usable_cores
 from synth.jobs.runner import RunOptions, Summary
 from synth.jobs.translate_sources import Source, open_camera, plain_errors, render_manifest
@@ -119,6 +120,7 @@ def translate_dataset(
         classes=classes,
         settings=settings,
         seed=seed,
+        worker_start_s=TORCH_WORKER_START_S,
     )
     if labeller:
         job = replace(job, load=partial(_labelled, job.load, labeller), load_in_driver=True)
