@@ -45,7 +45,11 @@ def expected(tmp_path_factory, digest):
 def slow_run(out):
     """A run in another process that has written its first items."""
     process = subprocess.Popen(
-        [sys.executable, toys.__file__, out], stderr=subprocess.PIPE, start_new_session=True
+        [sys.executable, toys.__file__, out],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A test run that a shell put in the background would pass on an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     while not list(out.glob("raw/*.bin")):
         assert process.poll() is None, process.stderr.read()
