@@ -145,7 +145,7 @@ def time_cycles(folder: Path) -> tuple[float, int]:
 
 
 def main() -> None:
-    from render import render
+    from jobs import render
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="save Blender's pictures here")

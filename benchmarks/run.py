@@ -47,7 +47,7 @@ def run_part(name: str, peer: str | None) -> None:
         print(inspect.getdoc(TABLES[name]), end="\n\n")
         print_table(TABLES[name]())
         return
-    command = [sys.executable, "-m", f"benchmarks.{SCRIPTS[name]}"]
+    command = [sys.executable, f"benchmarks/{SCRIPTS[name]}.py"]
     if name == "supervision" and peer:
         command += ["--peer", peer]
     print(f"```\n{subprocess.check_output(command, cwd=ROOT, text=True).strip()}\n```")
