@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ class Conditions:
     def sun(self) -> np.ndarray:
         return sun_direction(self.latitude_deg, self.day_of_year, self.solar_hour)
 
-    @property
+    @cached_property
     def night(self) -> bool:
         return bool(self.sun[2] < 0)
 
