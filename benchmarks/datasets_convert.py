@@ -1,7 +1,7 @@
 """YOLO to COCO and back, against supervision.
 
-    python -m venv /tmp/peer && /tmp/peer/bin/pip install supervision opencv-python-headless
-    python benchmarks/datasets_convert.py --peer /tmp/peer/bin/python
+    python -m venv .venv-peer && .venv-peer/bin/pip install supervision opencv-python-headless
+    python benchmarks/datasets_convert.py --peer .venv-peer/bin/python
 
 Each conversion is a fresh process that reads one data set and writes another, images included.
 Memory is the peak of the resident sizes of the process and its workers, added up. Linux only.

@@ -32,7 +32,8 @@ class FrameNorm(nn.Module):
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Conv2d:
     conv = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2)
-    nn.init.kaiming_normal_(conv.weight, 0.2)
+    if not conv.weight.is_meta:  # a draw there would import torch's compiler, which takes seconds
+        nn.init.kaiming_normal_(conv.weight, 0.2)
     nn.init.zeros_(conv.bias)  # type: ignore[arg-type]
     return conv
 
