@@ -15,11 +15,11 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from synth.core.environments import load_config
+from synth.backends.airsim.job import airsim_job
+from synth.config.environments import load_config
 from synth.datasets.native import frame_files
-from synth.jobs.airsim import airsim_job
 from synth.jobs.frame_job import run_frame_job
-from synth.jobs.runner import RunOptions
+from synth.runner.run import RunOptions
 from tests.airsim.levels import village
 from tests.airsim.standin import StandIn
 

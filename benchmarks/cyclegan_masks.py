@@ -11,7 +11,7 @@ import numpy as np
 import synth
 from cyclegan.masks import box_window, kind_of, masks_from_boxes
 from synth.core.boxes import pairwise_iou
-from synth.jobs.translate_sources import known_masks
+from synth.translate.sources import known_masks
 
 FRAMES, SEED = 40, 11
 

@@ -22,7 +22,7 @@ import torch
 import synth
 from cyclegan.networks import ResnetGenerator
 from cyclegan.translator import Translator
-from synth.jobs.translate_frame import FrameTranslator
+from synth.translate.frame import FrameTranslator
 
 CLASSES = ["car", "person"]
 COMMAND_FRAMES = 120

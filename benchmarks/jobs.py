@@ -7,7 +7,7 @@ from pathlib import Path
 
 from timing import Run, synth
 
-from synth.jobs.local_pool import usable_cores
+from synth.runner.local_pool import usable_cores
 
 Rows = Iterator[tuple[str, ...]]
 MEMORY_HEADINGS = "Run", "Seconds", "Worker, MB", "Driver, MB"

@@ -18,7 +18,7 @@ import features
 import jobs
 from timing import print_table
 
-from synth.jobs.local_pool import usable_cores
+from synth.runner.local_pool import usable_cores
 
 ROOT = Path(__file__).resolve().parents[1]
 TABLES = {

@@ -19,7 +19,7 @@ def settings(
     cosys: Annotated[bool, typer.Option("--cosys", help="For Cosys-AirSim.")] = False,
 ) -> None:
     """Print the settings.json to start the simulator with."""
-    from synth.jobs.airsim_setup import airsim_settings
+    from synth.backends.airsim.setup import airsim_settings
 
     print(json.dumps(airsim_settings(env, size=size, overrides=overrides, cosys=cosys), indent=2))
 
@@ -34,7 +34,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Connect to a running simulator and report how well the environment fits its level."""
-    from synth.jobs.airsim_setup import check_airsim
+    from synth.backends.airsim.setup import check_airsim
 
     report = check_airsim(env, size=size, overrides=overrides, write=write)
     if as_json:

@@ -37,7 +37,7 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn to translate RGB into thermal from unpaired images."""
-    from synth.jobs.train_translator import train_translator
+    from synth.translate.train import train_translator
 
     if bool(rgb) == bool(refine):
         raise SynthError("Give either --rgb SRC to train a translator, or --refine SRC.")
@@ -97,7 +97,7 @@ def translate(
     shard: options.Shard = None,
 ) -> None:
     """Turn labelled RGB into labelled RGB and thermal pairs."""
-    from synth.jobs.translate import translate_dataset
+    from synth.translate.dataset import translate_dataset
 
     summary = translate_dataset(
         src,

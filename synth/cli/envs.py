@@ -14,7 +14,7 @@ def envs(
     overrides: Overrides = None,
 ) -> None:
     """List the environments, or print one with all its keys."""
-    from synth.core.environments import as_yaml, list_environments, load_config
+    from synth.config.environments import as_yaml, list_environments, load_config
 
     if name:
         print(as_yaml(load_config(name, overrides)), end="")

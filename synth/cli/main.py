@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
+from synth.backends.kernel_cache import ensure_cache_folder
 from synth.core.errors import SynthError
-from synth.jobs.kernel_cache import ensure_cache_folder
 
 # Modules of synth.cli, in the order that --help lists their commands.
 _COMMANDS = (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from synth.jobs.job import Summary
+    from synth.runner.job import Summary
 
 Source = Annotated[Path, typer.Argument(metavar="SRC", help="A data set, or a folder of images.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from synth.config.yaml_files import load_yaml
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
-from synth.core.yaml_files import load_yaml
 from synth.datasets import images
 from synth.datasets.dataset import Picture
 from synth.datasets.layout import SPLIT_WORDS, Place, Tree, fold, list_files

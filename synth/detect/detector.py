@@ -8,10 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from synth.config.layers import validate
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError, needs_extra
 from synth.core.frame import MODALITIES, Frame, Modality
-from synth.core.layers import validate
 from synth.detect import inputs
 from synth.detect.metrics import relabel
 from synth.detect.spec import CHANNELS, Spec

@@ -29,7 +29,7 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.detect.spec import CHANNELS
-from synth.jobs.progress import progress_bar
+from synth.runner.progress import progress_bar
 
 TIMED_FRAMES, TIMED_S, TIMED_CONFIDENCE = 50, 1.0, 0.25
 _log = logging.getLogger(__name__)

@@ -31,8 +31,8 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.jobs.frame_job import fingerprint, source_paths
-from synth.jobs.job import TORCH_WORKER_START_S
-from synth.jobs.runner import Files, Job, Output, RunOptions, Summary, run_job
+from synth.runner.job import TORCH_WORKER_START_S
+from synth.runner.run import Files, Job, Output, RunOptions, Summary, run_job
 
 FORMAT_VERSION = 1
 DEFAULT_OUT = "runs/predict"

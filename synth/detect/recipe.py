@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from synth.core import layers
+from synth.config import layers
+from synth.config.paths import CONFIG_DIR
+from synth.config.yaml_files import load_yaml
 from synth.core.errors import SynthError
-from synth.core.paths import CONFIG_DIR
-from synth.core.yaml_files import load_yaml
 from synth.detect.spec import MAX_SIZE_PX, PARTS, STRIDE_PX
 
 PRESET_DIR = CONFIG_DIR / "detectors"

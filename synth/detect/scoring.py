@@ -11,8 +11,8 @@ from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import Dataset
 from synth.detect.detector import Detector, LateFusion
 from synth.detect.metrics import FrameResult, best_confidence, frame_f1, relabel
-from synth.jobs.local_pool import usable_cores
-from synth.jobs.progress import progress_bar
+from synth.runner.local_pool import usable_cores
+from synth.runner.progress import progress_bar
 
 MAX_READERS = 6
 Change = Callable[[Frame], Frame] | None

@@ -17,12 +17,12 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from synth.config.layers import validate
 from synth.core.errors import SynthError
 from synth.core.files import PARTIAL_SUFFIX, locked, refuse_file_as_folder, write_atomic
 from synth.core.frame import MODALITIES
-from synth.core.layers import validate
 from synth.detect.spec import Spec
-from synth.jobs.output_folder import differences
+from synth.runner.output_folder import differences
 
 FORMAT_VERSION = 1
 MANIFEST, WEIGHTS, HISTORY = "detector.json", "model.safetensors", "history.json"

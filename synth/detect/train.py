@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from synth.config.layers import Overrides, did_you_mean, validate
 from synth.core.errors import SynthError, needs_extra
 from synth.core.files import write_atomic
 from synth.core.frame import MODALITIES, Modality
-from synth.core.layers import Overrides, did_you_mean, validate
 from synth.datasets.dataset import Dataset
 from synth.datasets.sheets import spread
 from synth.detect.recipe import Recipe, load_recipe
@@ -25,7 +25,7 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.detect.spec import PARTS, STRIDE_PX, VIEWS, Spec
-from synth.jobs.job import RunOptions
+from synth.runner.job import RunOptions
 
 with needs_extra("detect"):
     import torch

@@ -35,8 +35,8 @@ from synth.detect.pretrained import transfer
 from synth.detect.recipe import Recipe
 from synth.detect.scoring import run_detector
 from synth.detect.spec import CHANNELS, Spec
-from synth.jobs.local_pool import usable_cores
-from synth.jobs.progress import progress_bar
+from synth.runner.local_pool import usable_cores
+from synth.runner.progress import progress_bar
 
 SAVE_EVERY_S = 5.0  # epochs shorter than this share a checkpoint
 MAX_EPOCH_VAL_FRAMES = 500

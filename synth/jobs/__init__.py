@@ -1,1 +1,1 @@
-"""Render, translate, distort and export, on one shared runner."""
+"""Render, export, distort and restore: each a short use of the runner."""

@@ -20,7 +20,7 @@ from synth.core.seeding import generator
 from synth.datasets.dataset import Dataset
 from synth.datasets.reader import open_dataset
 from synth.jobs.frame_job import FrameJob, run_frame_job
-from synth.jobs.runner import RunOptions, Summary
+from synth.runner.run import RunOptions, Summary
 
 COPY_SUFFIX = "_distorted"  # of a distorted frame's stem and clip, when the clean one is kept too
 

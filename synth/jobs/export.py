@@ -22,7 +22,7 @@ from synth.datasets.splitting import parse_shares
 from synth.datasets.targets import TARGETS, Sample, Target
 from synth.datasets.tone import ToneMap
 from synth.jobs.frame_job import fingerprint, source_paths
-from synth.jobs.runner import Entry, Files, Job, Output, RunOptions, run_job
+from synth.runner.run import Entry, Files, Job, Output, RunOptions, run_job
 
 Source = str | os.PathLike[str] | Dataset
 _TOTALS = (

@@ -15,8 +15,8 @@ from synth.core.frame import Frame, Modality
 from synth.datasets import native
 from synth.datasets.dataset import Dataset
 from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat
-from synth.jobs.job import WORKER_START_S
-from synth.jobs.runner import Job, Output, RunOptions, Summary, run_job
+from synth.runner.job import WORKER_START_S
+from synth.runner.run import Job, Output, RunOptions, Summary, run_job
 
 _FIXED_SIZE = (".bmp", ".tif", ".tiff")  # often uncompressed, so that an edit keeps the size
 

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from synth.core.config import RenderConfig
-from synth.core.environments import Environment, load_config
+from synth.backends.kernel_cache import compile_in_turn
+from synth.config.environments import Environment, load_config
+from synth.config.layers import Overrides, override_pairs
+from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame
-from synth.core.layers import Overrides, override_pairs
 from synth.jobs.frame_job import FrameJob, as_made, run_frame_job
-from synth.jobs.kernel_cache import compile_in_turn
-from synth.jobs.runner import RunOptions, Summary
+from synth.runner.run import RunOptions, Summary
 from synth.world import user_models
 from synth.world.mesh import Mesh
 
@@ -77,7 +77,7 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
     if seed < 0:
         raise SynthError(f"The seed must be 0 or more, not {seed}.")
     if config.backend == "airsim":
-        from synth.jobs.airsim import airsim_job
+        from synth.backends.airsim.job import airsim_job
 
         return airsim_job(config, seed)
     meshes = _read_models(config)
@@ -101,7 +101,7 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
 
 def embedded_frame(config: RenderConfig, seed: int, index: int) -> Frame:
     compile_in_turn()
-    from synth.jobs.frames import render_frame  # a driver that only writes never loads Numba
+    from synth.backends.embedded import render_frame  # a driver that only writes never loads Numba
 
     return render_frame(config, seed, index)
 

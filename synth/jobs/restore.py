@@ -11,7 +11,7 @@ from synth.core.frame import MODALITIES, Frame
 from synth.datasets.reader import open_dataset
 from synth.jobs.distort import plain_errors
 from synth.jobs.frame_job import FrameJob, run_frame_job
-from synth.jobs.runner import RunOptions, Summary
+from synth.runner.run import RunOptions, Summary
 
 
 def restore_frame(frame: Frame, always: bool = False) -> Frame:

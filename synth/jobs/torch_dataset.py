@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from synth.core.environments import Environment
+from synth.config.environments import Environment
+from synth.config.layers import Overrides
 from synth.core.errors import SynthError, needs_extra
 from synth.core.frame import Frame
-from synth.core.layers import Overrides
 from synth.jobs.render import Size, configure, embedded_frame, scene_length
 
 with needs_extra("gan"):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from synth.core.config import RenderConfig
+from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.render import raster, shading, shadows
 from synth.render.buffers import Buffers, Objects

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from synth.core.config_types import shipped_yaml
+from synth.config.types import shipped_yaml
 from synth.core.errors import SynthError
 from synth.physics.radiance import band_radiance
 

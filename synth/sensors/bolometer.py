@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config_thermal import Sensor
+from synth.config.thermal import Sensor
 from synth.physics.radiance import apparent_temperature_k
 from synth.render.filters import blur, mix
 from synth.sensors.noise import white_noise

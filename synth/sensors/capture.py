@@ -4,7 +4,7 @@ from typing import Any
 
 import cv2
 
-from synth.core.config import RenderConfig
+from synth.config.render import RenderConfig
 from synth.core.frame import Frame, View
 from synth.core.seeding import generator
 from synth.physics.radiance import ZERO_C_K, apparent_temperature_k

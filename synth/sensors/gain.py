@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config_thermal import Sensor
+from synth.config.thermal import Sensor
 from synth.render.filters import blur
 from synth.sensors.noise import white_noise
 

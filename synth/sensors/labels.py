@@ -5,8 +5,8 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
+from synth.config.render import Labels
 from synth.core.boxes import Boxes
-from synth.core.config import Labels
 from synth.render.buffers import Buffers
 
 

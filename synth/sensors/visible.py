@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config import Visible
+from synth.config.render import Visible
 from synth.render.filters import blur
 from synth.sensors.noise import white_noise
 from synth.world.climate import Conditions

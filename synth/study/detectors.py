@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import safetensors
 import safetensors.torch
 
+from synth.config.layers import override_pairs
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.files import write_atomic
 from synth.core.frame import Frame, Modality
-from synth.core.layers import override_pairs
 from synth.detect.devices import pick_devices
 from synth.detect.metrics import relabel
-from synth.jobs.progress import progress_bar
+from synth.runner.progress import progress_bar
 from synth.study.frames import FrameSet, Mixture
 from synth.study.probe import Probe, train_probe
 from synth.study.probe_weights import trunk_weights

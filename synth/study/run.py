@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from synth.config.layers import Overrides, did_you_mean
 from synth.core.errors import SynthError, needs_extra
 from synth.core.files import write_atomic
-from synth.core.layers import Overrides, did_you_mean
 from synth.datasets.rows import class_key
 from synth.detect.metrics import FrameResult, score_detections
-from synth.jobs.job import RunOptions
+from synth.runner.job import RunOptions
 from synth.study.checks import concerning, refuse_empty, refuse_leak, usable_frames
 from synth.study.frames import FrameSet, Selection
 from synth.study.gallery import galleries

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from synth.core.config import RenderConfig
-from synth.core.environments import load_config
+from synth.config.environments import load_config
+from synth.config.layers import did_you_mean
+from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
-from synth.core.layers import did_you_mean
 from synth.core.seeding import generator
 from synth.datasets.dataset import Dataset
 from synth.datasets.problems import read_text
@@ -60,8 +60,8 @@ class Sources:
                 self.workspace.refuse_input(self.path(inner.model))
                 content_digest(self.path(inner.model))
             if inner.translator:
-                from synth.jobs.train_translator import load_settings
-                from synth.jobs.translate_sources import plain_errors
+                from synth.translate.sources import plain_errors
+                from synth.translate.train import load_settings
 
                 with plain_errors():
                     load_settings({}, inner.translator.set)
@@ -106,7 +106,7 @@ class Sources:
         return self._narrowed(self._open(out), source, split, f"rendered {config.name}{changes}")
 
     def _translated(self, source: Source, split: str) -> Selection:
-        from synth.jobs.translate import translate_dataset
+        from synth.translate.dataset import translate_dataset
 
         assert source.translate is not None
         original = self.select(source.translate, split)
@@ -127,7 +127,7 @@ class Sources:
         return Selection(dataset, [names[name] for name in dataset.classes], False, description)
 
     def _train_translator(self, training: TranslatorTraining, seed: int) -> Path:
-        from synth.jobs.train_translator import train_translator
+        from synth.translate.train import train_translator
 
         *rgb, ir = chosen = [self.select(part, "train") for part in (*training.rgb, training.ir)]
         weights = [part.weight for part in training.rgb]

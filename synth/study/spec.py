@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from synth.core import layers
-from synth.core.yaml_files import load_yaml
+from synth.config import layers
+from synth.config.yaml_files import load_yaml
 from synth.datasets.rows import class_key
 
 MAX_SOURCES = 1000  # that one condition reaches by following names

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config import RenderConfig
+from synth.config.render import RenderConfig
 from synth.core.seeding import generator
 from synth.world.climate import draw_conditions
 from synth.world.flight import add_flyers

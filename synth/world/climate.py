@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config import RenderConfig, clock_hours
+from synth.config.render import RenderConfig, clock_hours
 from synth.physics.radiance import ZERO_C_K
 from synth.physics.sky import vapour_pressure_hpa
 from synth.physics.sun import sun_direction

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from synth.core.config import RenderConfig
+from synth.config.render import RenderConfig
 
 # (scenes, frames in each) at the start of a run, so that a small data set is still varied and has
 # both splits, by day and by night.

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from synth.config.render import RenderConfig, UserModel
 from synth.core.boxes import NO_CLASS
-from synth.core.config import RenderConfig, UserModel
 from synth.world.assets.catalogue import CYCLE_STEPS, KINDS, asset, variants_for
 from synth.world.climate import Conditions
 from synth.world.mesh import Mesh

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config_thermal import Material
+from synth.config.thermal import Material
 
 _SUBSTRATES_PER_MATERIAL = 4
 SURFACE = np.dtype(

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from synth.core.config import UserModel
+from synth.config.render import UserModel
 from synth.core.errors import SynthError
 from synth.world.mesh import Mesh, MeshBuilder, Part, rotation
 from synth.world.model_files.faces import (

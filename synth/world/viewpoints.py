@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from synth.core.config import RenderConfig
+from synth.config.render import RenderConfig
 from synth.world.scene import Terrain, Viewpoint
 
 _LOWEST_TOP_RAY_DEG = 14  # nearer the horizon, a frame fills with objects too small to label

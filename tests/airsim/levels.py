@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 
-from synth.core.environments import load_config
+from synth.config.environments import load_config
 from synth.render import shadows
 from synth.render.embedded import SceneRenderer
 from synth.world.assets.catalogue import asset

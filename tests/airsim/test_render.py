@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 import synth
+from synth.backends.airsim.job import airsim_job
+from synth.backends.airsim.setup import airsim_settings, check_airsim
+from synth.backends.airsim.surfaces import normals_from_depth, shade_and_light
 from synth.core.errors import SynthError
-from synth.jobs.airsim import airsim_job
-from synth.jobs.airsim_setup import airsim_settings, check_airsim
-from synth.render.airsim_surfaces import normals_from_depth, shade_and_light
 from synth.render.embedded import SceneRenderer
 from synth.sensors.capture import capture
 from synth.world.build import build_scene

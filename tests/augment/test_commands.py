@@ -10,7 +10,7 @@ import synth
 from synth import Boxes, Frame, SynthError, View
 from synth.jobs.distort import distort_frame, make_recipe
 from synth.jobs.frame_job import FrameJob, run_frame_job
-from synth.jobs.runner import RunOptions
+from synth.runner.run import RunOptions
 
 
 def pair(index):

@@ -3,9 +3,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth.core.environments import as_yaml, list_environments, load_config, shipped_environments
+from synth.config.environments import as_yaml, list_environments, load_config, shipped_environments
+from synth.config.yaml_files import load_yaml, parse_yaml
 from synth.core.errors import SynthError
-from synth.core.yaml_files import load_yaml, parse_yaml
 
 TEXT = "extends: city\ntime: 14:30\ncamera:\n  altitude_m: [50, 6e1,]\n\nworld:\n"
 

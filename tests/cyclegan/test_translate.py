@@ -12,7 +12,7 @@ pytest.importorskip("torch")
 pytest.importorskip("safetensors")
 
 import synth
-from synth.jobs.translate_sources import known_masks
+from synth.translate.sources import known_masks
 
 
 def test_the_command_carries_labels_over_and_counts_dark_frames(

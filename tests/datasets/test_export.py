@@ -216,7 +216,7 @@ def test_a_stopped_export_is_not_taken_for_a_data_set(yolo, out):
 
 
 def test_workers_change_no_byte(rendered, tmp_path, digest, monkeypatch):
-    monkeypatch.setattr("synth.jobs.runner.WORTH_WORKERS_STARTS", 0)
+    monkeypatch.setattr("synth.runner.run.WORTH_WORKERS_STARTS", 0)
     for workers in (1, 2):
         export_dataset(rendered, tmp_path / str(workers), format="coco", workers=workers)
     assert digest(tmp_path / "1") == digest(tmp_path / "2")

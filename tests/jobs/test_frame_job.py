@@ -17,7 +17,7 @@ from synth.datasets.reader import open_dataset
 from synth.jobs.distort import distort_dataset
 from synth.jobs.export import export_dataset
 from synth.jobs.frame_job import FrameJob, run_frame_job
-from synth.jobs.runner import RunOptions
+from synth.runner.run import RunOptions
 
 
 def noise_frame(index):

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from synth.jobs import kernel_cache
+from synth.backends import kernel_cache
 
 KERNEL = """
-from synth.jobs.kernel_cache import compile_in_turn
+from synth.backends.kernel_cache import compile_in_turn
 compile_in_turn()
 import numba
 

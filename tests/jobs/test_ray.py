@@ -10,8 +10,8 @@ import toy_job as toys
 from toy_job import toy_job
 
 from synth.core.errors import SynthError
-from synth.jobs.ray_pool import ray_session
-from synth.jobs.runner import RunOptions, run_job
+from synth.runner.ray_pool import ray_session
+from synth.runner.run import RunOptions, run_job
 
 ON_RAY = RunOptions(ray="local")
 

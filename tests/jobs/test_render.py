@@ -9,7 +9,7 @@ import pytest
 import synth
 from synth.jobs.frame_job import run_frame_job
 from synth.jobs.render import render_job
-from synth.jobs.runner import RunOptions
+from synth.runner.run import RunOptions
 
 SMALL = {"frames": 10, "size": "96x64", "overrides": ["output.image_format=png"], "seed": 3}
 SMALL_FLAGS = ["--frames", 10, "--size", "96x64", "--set", "output.image_format=png", "--seed", 3]

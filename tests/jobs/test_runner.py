@@ -18,9 +18,10 @@ from hypothesis import strategies as st
 from toy_job import toy_job
 
 from synth.core.errors import SynthError
-from synth.jobs import output_folder, runner
-from synth.jobs.job import Shard
-from synth.jobs.runner import Output, RunOptions, run_job
+from synth.runner import output_folder
+from synth.runner import run as runner
+from synth.runner.job import Shard
+from synth.runner.run import Output, RunOptions, run_job
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 

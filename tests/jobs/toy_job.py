@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.jobs.runner import Job, Output, RunOptions, run_job
+from synth.runner.run import Job, Output, RunOptions, run_job
 
 
 def write_number(number, salt="", pause_s=0.0):

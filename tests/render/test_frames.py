@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from synth import SynthError, load_config
+from synth.backends.embedded import render_frame
 from synth.core.boxes import pairwise_iou
-from synth.jobs.frames import render_frame
 
 SMALL = ["size=320x256"]
 

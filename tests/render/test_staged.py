@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from synth import load_config
-from synth.core.config import Labels
+from synth.config.render import Labels
 from synth.physics.radiance import apparent_temperature_k
 from synth.render import shading
 from synth.render.embedded import SceneRenderer

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import yaml
 
+from synth.config.environments import load_config
 from synth.core.boxes import Boxes
-from synth.core.environments import load_config
 from synth.core.errors import SynthError
 from synth.study.run import run_study
 from synth.study.spec import load_study

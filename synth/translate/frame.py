@@ -18,13 +18,13 @@ from cyclegan.masks import Kind, kind_of, masks_from_boxes
 from cyclegan.signatures import add_signatures
 from cyclegan.translator import Translator
 from cyclegan.variation import sensor_noise, sharpen, vary_scene
+from synth.config.render import RenderConfig
 from synth.core.boxes import Boxes, pairwise_iou
-from synth.core.config import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, View
 from synth.core.seeding import generator
 from synth.datasets.images import MAX_PIXELS
-from synth.jobs.translate_sources import known_masks, plain_errors
+from synth.translate.sources import known_masks, plain_errors
 
 NIGHT_SHARE = 0.6  # of frames whose hour is unknown, those that get night signatures
 SENSOR_BLUR_PX = (0.5, 1.0)
@@ -100,7 +100,7 @@ class FrameTranslator:
         return pair, {"relit": int(relit), "too_dark": int(too_dark)}
 
     def _by_daylight(self, frame: Frame) -> View:
-        from synth.jobs.frames import render_frame
+        from synth.backends.embedded import render_frame
 
         assert self.render and frame.rgb
         view = None

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from synth.core.paths import CONFIG_DIR
+from synth.config.paths import CONFIG_DIR
 
 MIN_SIDE_PX, MAX_SIDE_PX = 32, 4096
 

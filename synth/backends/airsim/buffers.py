@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from airsim_envs.session import Shot
-from synth.core.config import RenderConfig
+from synth.backends.airsim.surfaces import normals_from_depth, part_means, shade_and_light
+from synth.backends.airsim.take import Take
+from synth.config.render import RenderConfig
 from synth.render import shading
-from synth.render.airsim_surfaces import normals_from_depth, part_means, shade_and_light
-from synth.render.airsim_take import Take
 from synth.render.buffers import Buffers, Objects
 from synth.render.filters import blur
 from synth.render.flat import flat_radiance

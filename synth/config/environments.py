@@ -7,12 +7,12 @@ from typing import Any, get_args
 import yaml
 from pydantic import BaseModel
 
-from synth.core.config import RenderConfig
-from synth.core.config_types import Weights
+from synth.config.layers import Overrides, did_you_mean, merge, nest, override_pairs, validate
+from synth.config.paths import CONFIG_DIR
+from synth.config.render import RenderConfig
+from synth.config.types import Weights
+from synth.config.yaml_files import load_yaml
 from synth.core.errors import SynthError
-from synth.core.layers import Overrides, did_you_mean, merge, nest, override_pairs, validate
-from synth.core.paths import CONFIG_DIR
-from synth.core.yaml_files import load_yaml
 
 ENVIRONMENT_DIR = CONFIG_DIR / "environments"
 MAX_EXTENDS = 16

@@ -12,8 +12,8 @@ from synth.core.errors import SynthError
 from synth.core.frame import Modality, View
 from synth.datasets.reader import Dataset
 from synth.datasets.sheets import spread
-from synth.jobs.translate_sources import Source as SourceName
-from synth.jobs.translate_sources import known_masks, open_camera, render_manifest
+from synth.translate.sources import Source as SourceName
+from synth.translate.sources import known_masks, open_camera, render_manifest
 
 WINDOW_SAMPLE = 2000  # frames of a deep set whose values set its window
 DARK_RETRIES = 8

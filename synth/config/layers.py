@@ -8,8 +8,8 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from synth.config.yaml_files import MAX_DEPTH, parse_yaml
 from synth.core.errors import SynthError
-from synth.core.yaml_files import MAX_DEPTH, parse_yaml
 
 Model = TypeVar("Model", bound=BaseModel)
 # {"a.b": 1}, {"a": {"b": 1}}, ["a.b=1"] or [("a.b", 1)]

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from synth.core.config_airsim import AirSimConfig
-from synth.core.config_thermal import Material, Thermal, with_shipped_materials
-from synth.core.config_types import (
+from synth.config.airsim import AirSimConfig
+from synth.config.thermal import Material, Thermal, with_shipped_materials
+from synth.config.types import (
     MIN_SIDE_PX,
     Fraction,
     Section,

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from synth.core.errors import SynthError
-from synth.jobs.job import Output
+from synth.runner.job import Output
 
 # Processes share the cores out, so the libraries inside each must not.
 SINGLE_THREADED = {

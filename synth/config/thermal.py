@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from synth.core.config_types import (
+from synth.config.paths import CONFIG_DIR
+from synth.config.types import (
     Fraction,
     KelvinSpan,
     PositiveSpan,
@@ -15,7 +16,6 @@ from synth.core.config_types import (
     shipped_yaml,
     within,
 )
-from synth.core.paths import CONFIG_DIR
 
 HexColour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Texture = tuple[float, float, float, float]

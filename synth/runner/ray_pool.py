@@ -12,9 +12,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from synth.core.errors import SynthError, needs_extra
-from synth.jobs.job import Output
-from synth.jobs.local_pool import ATTEMPTS, usable_cores, worker_died
-from synth.jobs.worker import SINGLE_THREADED, Task, run_batch
+from synth.runner.job import Output
+from synth.runner.local_pool import ATTEMPTS, usable_cores, worker_died
+from synth.runner.worker import SINGLE_THREADED, Task, run_batch
 
 CONNECT_TIMEOUT_S = 10
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}

@@ -13,11 +13,11 @@ from airsim_envs.errors import AirSimError, NoServerError
 from airsim_envs.report import guess_rules, inspect_level
 from airsim_envs.session import Session
 from airsim_envs.settings import make_settings
-from synth.core.config import RenderConfig
-from synth.core.environments import Environment, load_config
+from synth.config.environments import Environment, load_config
+from synth.config.layers import Overrides, did_you_mean, override_pairs
+from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.files import write_atomic
-from synth.core.layers import Overrides, did_you_mean, override_pairs
 
 Size = str | tuple[int, int] | None
 _SETTINGS_HINT = "Save the output of `synth airsim settings` as settings.json and restart it"

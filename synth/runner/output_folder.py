@@ -18,8 +18,8 @@ from filelock import FileLock, Timeout
 
 from synth.core.errors import SynthError
 from synth.core.files import PARTIAL_SUFFIX, busy, refuse_file_as_folder, write_atomic
-from synth.jobs import journal
-from synth.jobs.job import Entry, Files, Job, Output, RunOptions, Shard
+from synth.runner import journal
+from synth.runner.job import Entry, Files, Job, Output, RunOptions, Shard
 
 STATE_DIR = ".synth"
 FORMAT_VERSION = 1

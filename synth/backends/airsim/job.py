@@ -12,16 +12,16 @@ from airsim_envs.aiming import View
 from airsim_envs.client import Weather
 from airsim_envs.lighting import Light
 from airsim_envs.session import Session
-from synth.core.config import RenderConfig
-from synth.core.environments import load_config
+from synth.backends.airsim import setup
+from synth.backends.airsim.take import Take
+from synth.backends.kernel_cache import compile_in_turn
+from synth.config.environments import load_config
+from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame
 from synth.core.seeding import generator
-from synth.jobs import airsim_setup as setup
 from synth.jobs.frame_job import FrameJob
-from synth.jobs.kernel_cache import compile_in_turn
 from synth.physics.sun import sun_direction
-from synth.render.airsim_take import Take
 from synth.world.climate import Conditions, draw_conditions
 from synth.world.scene import Terrain
 from synth.world.schedule import slot_of, split_of, wants_night
@@ -121,7 +121,9 @@ def shoot(session: Session, config: RenderConfig, seed: int, index: int) -> tupl
 
 def develop(config: RenderConfig, seed: int, item: tuple[int, Take]) -> Frame:
     compile_in_turn()
-    from synth.render.airsim import take_buffers  # a driver that only captures never loads Numba
+    from synth.backends.airsim.buffers import (
+        take_buffers,  # a driver that only captures never loads Numba
+    )
     from synth.sensors.capture import capture
 
     index, take = item

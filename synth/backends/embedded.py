@@ -2,7 +2,7 @@
 
 import threading
 
-from synth.core.config import RenderConfig
+from synth.config.render import RenderConfig
 from synth.core.frame import Frame
 from synth.render.embedded import SceneRenderer
 from synth.sensors.capture import capture

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from synth.core.errors import SynthError
-from synth.jobs.job import Entry, Files, Job, Output, RunOptions, Summary
-from synth.jobs.journal import Index
-from synth.jobs.local_pool import local_pool, usable_cores
-from synth.jobs.output_folder import OutputFolder
-from synth.jobs.progress import progress_bar
-from synth.jobs.ray_pool import ray_pool, ray_session
-from synth.jobs.worker import run_batch
+from synth.runner.job import Entry, Files, Job, Output, RunOptions, Summary
+from synth.runner.journal import Index
+from synth.runner.local_pool import local_pool, usable_cores
+from synth.runner.output_folder import OutputFolder
+from synth.runner.progress import progress_bar
+from synth.runner.ray_pool import ray_pool, ray_session
+from synth.runner.worker import run_batch
 
 __all__ = ["Entry", "Files", "Job", "Output", "RunOptions", "Summary", "run_job"]
 

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import Protocol
 
 from cyclegan.masks import kind_of
+from synth.config.layers import did_you_mean, validate
+from synth.config.render import RenderConfig
 from synth.core.boxes import Boxes
-from synth.core.config import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame
-from synth.core.layers import did_you_mean, validate
 from synth.datasets.reader import Dataset
 from synth.jobs.frame_job import FrameJob, Made, run_frame_job
-from synth.jobs.job import TORCH_WORKER_START_S
-from synth.jobs.local_pool import usable_cores
-from synth.jobs.runner import RunOptions, Summary
-from synth.jobs.translate_sources import Source, open_camera, plain_errors, render_manifest
+from synth.runner.job import TORCH_WORKER_START_S
+from synth.runner.local_pool import usable_cores
+from synth.runner.run import RunOptions, Summary
+from synth.translate.sources import Source, open_camera, plain_errors, render_manifest
 
 MASK_METHODS = ("auto", "box", "maskrcnn")
 MIN_ZOOM, MAX_ZOOM = 0.05, 8
@@ -76,7 +76,7 @@ def translate_dataset(
     with plain_errors():
         from cyclegan.devices import pick_device
         from cyclegan.translator import Translator, find_model
-        from synth.jobs.translate_frame import FrameTranslator
+        from synth.translate.frame import FrameTranslator
 
         file = find_model(model)
         translator = Translator.load(file, "cpu")

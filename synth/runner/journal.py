@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.jobs.job import Entry
+from synth.runner.job import Entry
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 

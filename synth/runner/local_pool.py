@@ -11,14 +11,14 @@ from queue import LifoQueue
 from typing import Any
 
 from synth.core.errors import SynthError
-from synth.jobs.job import Output
-from synth.jobs.worker import SINGLE_THREADED, Task
+from synth.runner.job import Output
+from synth.runner.worker import SINGLE_THREADED, Task
 
 ATTEMPTS = 3
 # Ctrl-C reaches the whole process group, and is the driver's to handle.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
-    "from synth.jobs.worker import serve; serve()"
+    "from synth.runner.worker import serve; serve()"
 )
 
 

@@ -14,16 +14,16 @@ from pydantic import ConfigDict, create_model
 from cyclegan.crops import Crops
 from cyclegan.errors import Diverged
 from cyclegan.settings import Settings
+from synth.config.layers import Overrides, parse_overrides, validate
 from synth.core.errors import SynthError
-from synth.core.layers import Overrides, parse_overrides, validate
 from synth.datasets.images import encode_image
-from synth.jobs import train_translator_data as data
 from synth.jobs.frame_job import fingerprint, source_paths
-from synth.jobs.job import Entry, Files, Job, Output, RunOptions
-from synth.jobs.local_pool import usable_cores
-from synth.jobs.output_folder import OutputFolder
-from synth.jobs.progress import progress_bar
-from synth.jobs.translate_sources import Source, plain_errors
+from synth.runner.job import Entry, Files, Job, Output, RunOptions
+from synth.runner.local_pool import usable_cores
+from synth.runner.output_folder import OutputFolder
+from synth.runner.progress import progress_bar
+from synth.translate import train_data as data
+from synth.translate.sources import Source, plain_errors
 
 if TYPE_CHECKING:
     from cyclegan.trainer import Trainer

@@ -1,0 +1,1 @@
+"""Where pictures come from: the embedded renderer, or AirSim."""

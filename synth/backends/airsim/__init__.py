@@ -1,0 +1,1 @@
+"""The glue between a render and `airsim_envs`."""

@@ -1,0 +1,1 @@
+"""What environment files may say, and how they are read and layered."""

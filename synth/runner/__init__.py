@@ -1,0 +1,1 @@
+"""Running a job over many items, resumably. It knows nothing of pictures."""

@@ -1,0 +1,1 @@
+"""The glue between data sets and `cyclegan`."""
