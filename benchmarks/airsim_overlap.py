@@ -15,10 +15,10 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from synth.backends.airsim.job import airsim_job
 from synth.config.environments import load_config
 from synth.datasets.native import frame_files
 from synth.jobs.frame_job import run_frame_job
+from synth.jobs.render import render_job
 from synth.runner.run import RunOptions
 from tests.airsim.levels import village
 from tests.airsim.standin import StandIn
@@ -37,7 +37,7 @@ def main() -> None:
     overrides["airsim.timeout_s"] = 300  # the stand-in may first have to compile its kernels
     with Ticking(village(), size_px=(640, 512)) as server:
         config = load_config("airsim-neighborhood", overrides | {"airsim.port": server.port})
-        with airsim_job(config, 0) as job, tempfile.TemporaryDirectory() as out:
+        with render_job(config, 0) as job, tempfile.TemporaryDirectory() as out:
             starts_s = []
 
             def load(index: int) -> Any:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -77,9 +77,7 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
     if seed < 0:
         raise SynthError(f"The seed must be 0 or more, not {seed}.")
     if config.backend == "airsim":
-        from synth.backends.airsim.job import airsim_job
-
-        return airsim_job(config, seed)
+        return _airsim_job(config, seed)
     meshes = _read_models(config)
     job = FrameJob(
         "render",
@@ -97,6 +95,24 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
         slow_start=config.frames > _FRAMES_WITHOUT_WORKERS,
     )
     return nullcontext(job)
+
+
+@contextmanager
+def _airsim_job(config: RenderConfig, seed: int) -> Iterator[FrameJob]:
+    from synth.backends.airsim.frames import airsim_frames
+
+    with airsim_frames(config, seed) as frames:
+        yield FrameJob(
+            "render",
+            config.frames,
+            frames.make,
+            config.classes,
+            frames.settings,
+            seed,
+            load=frames.load,
+            image_format="png" if config.output.image_format == "png" else "jpeg",
+            load_in_driver=True,
+        )
 
 
 def embedded_frame(config: RenderConfig, seed: int, index: int) -> Frame:

@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 import synth
-from synth.backends.airsim.job import airsim_job
 from synth.backends.airsim.setup import airsim_settings, check_airsim
 from synth.backends.airsim.surfaces import normals_from_depth, shade_and_light
 from synth.core.errors import SynthError
+from synth.jobs.render import render_job
 from synth.render.embedded import SceneRenderer
 from synth.sensors.capture import capture
 from synth.world.build import build_scene
@@ -55,7 +55,7 @@ def test_boxes_match_the_embedded_back_ends_for_the_same_scene(serve, dialect):
         {"backend": "airsim", "airsim.port": server.port, "camera.fov_deg": 45} | level | camera,
     )
     compared = 0
-    with airsim_job(config, 0) as job:
+    with render_job(config, 0) as job:
         for index in range(3):
             _, take = item = job.load(index)
             buffers = SceneRenderer(scene, embedded).render(take.view)

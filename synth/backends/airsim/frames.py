@@ -1,10 +1,11 @@
 """Rendering through a running AirSim. The driver captures while workers make the thermal pairs."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,6 @@ from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame
 from synth.core.seeding import generator
-from synth.jobs.frame_job import FrameJob
 from synth.physics.sun import sun_direction
 from synth.world.climate import Conditions, draw_conditions
 from synth.world.scene import Terrain
@@ -36,8 +36,17 @@ _FULL_FOG_VISIBILITY_M = 100.0  # an estimate: AirSim's fog amount has no unit
 _UP = np.array([0.0, 0.0, 1.0])
 
 
+@dataclass(frozen=True)
+class AirSimFrames:
+    """Frame `i` is `make(load(i))`. `load` needs the connection; `make` runs in any process."""
+
+    load: Callable[[int], tuple[int, Take]]
+    make: Callable[[tuple[int, Take]], Frame]
+    settings: dict[str, Any]  # all that decides the frames, once fitted to the simulator
+
+
 @contextmanager
-def airsim_job(config: RenderConfig, seed: int) -> Iterator[FrameJob]:
+def airsim_frames(config: RenderConfig, seed: int) -> Iterator[AirSimFrames]:
     """Connects and prepares the level on entry, and restores it on exit."""
     for key, is_set in (("clip.frames", config.clip.frames), ("models", config.models)):
         if is_set:
@@ -52,16 +61,10 @@ def airsim_job(config: RenderConfig, seed: int) -> Iterator[FrameJob]:
             log.warning(note)
         session.prepare()
         config = _fit_climate(fitted, session)
-        yield FrameJob(
-            "render",
-            config.frames,
+        yield AirSimFrames(
+            partial(shoot, session, config, seed),
             partial(develop, config, seed),
-            config.classes,
             config.model_dump(mode="json", exclude={"airsim": _CONNECTION_KEYS}),
-            seed,
-            load=partial(shoot, session, config, seed),
-            image_format="png" if config.output.image_format == "png" else "jpeg",
-            load_in_driver=True,
         )
 
 
