@@ -16,7 +16,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from synth.config.environments import load_config
-from synth.datasets.native import frame_files
+from synth.datasets.export.native import frame_files
 from synth.jobs.frame_job import run_frame_job
 from synth.jobs.render import render_job
 from synth.runner.run import RunOptions

@@ -26,7 +26,7 @@ from synth.core.boxes import Boxes
 from synth.core.files import write_atomic
 from synth.core.frame import Frame, View
 from synth.core.text import table
-from synth.datasets import native
+from synth.datasets.export import native
 from synth.datasets.reader import open_dataset
 from synth.detect import yolo
 from synth.detect.batches import Batches

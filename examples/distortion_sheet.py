@@ -11,7 +11,7 @@ import numpy as np
 
 import augment
 import synth
-from synth.datasets.images import encode_image, to_rgb
+from synth.datasets.pixels.images import encode_image, to_rgb
 from synth.jobs.distort import distort_frame, make_recipe
 
 TILE_PX = (150, 120)

@@ -16,8 +16,8 @@ import numpy as np
 
 from synth import Boxes
 from synth.core.files import write_atomic
-from synth.datasets.images import encode_image, read_image
-from synth.datasets.yolo_labels import box_rows, data_yaml
+from synth.datasets.export.yolo import box_rows, data_yaml
+from synth.datasets.pixels.images import encode_image, read_image
 
 HERE = Path(__file__).parent
 SKY_CLASSES = ["bird", "drone"]

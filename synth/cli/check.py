@@ -19,13 +19,13 @@ def register(app: typer.Typer) -> None:
 
 
 def check(
-    src: options.Source,
+    src: options.SourceArgument,
     as_json: options.Json = False,
     read_as: options.ReadAs = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Threads that decode images.")] = None,
 ) -> None:
     """Count a data set's frames and boxes, and list its problems. Fails if any is an error."""
-    from synth.datasets.check import check_dataset
+    from synth.datasets.inspection.check import check_dataset
 
     report = check_dataset(src, read_as=read_as, workers=workers)
     print(json.dumps(report, indent=2) if as_json else "\n".join(_describe(report)))
@@ -69,7 +69,7 @@ def _describe(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _class_table(report: dict[str, Any]) -> str:
-    from synth.datasets.statistics import SIZE_NAMES
+    from synth.datasets.inspection.statistics import SIZE_NAMES
 
     rows = [["Class", "Boxes", "Median px", *SIZE_NAMES]]
     for name, count in report["boxes"].items():

@@ -63,7 +63,7 @@ def train(
 
 
 def translate(
-    src: options.Source,
+    src: options.SourceArgument,
     out: options.DerivedOut = None,
     model: Annotated[
         Path | None,

@@ -5,11 +5,20 @@ from typing import Annotated
 import typer
 
 from synth.cli import options
-from synth.cli.options import DerivedOut, Overwrite, Ray, Resume, Seed, Shard, Source, Workers
+from synth.cli.options import (
+    DerivedOut,
+    Overwrite,
+    Ray,
+    Resume,
+    Seed,
+    Shard,
+    SourceArgument,
+    Workers,
+)
 
 
 def distort(
-    src: Source,
+    src: SourceArgument,
     out: DerivedOut = None,
     preset: Annotated[
         str | None,

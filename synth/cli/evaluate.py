@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from synth.cli.options import Json, ReadAs, Seed, Source
+from synth.cli.options import Json, ReadAs, Seed, SourceArgument
 from synth.cli.train import Device
 
 Model = Annotated[
@@ -27,7 +27,7 @@ ImageSize = Annotated[
 
 def evaluate(
     model: Model,
-    src: Source,
+    src: SourceArgument,
     split: Annotated[str | None, typer.Option(help="Default: val, else test, else train.")] = None,
     confidence: Annotated[
         float | None, typer.Option(help="For precision and recall. Default: that of the best F1.")

@@ -10,7 +10,9 @@ import typer
 if TYPE_CHECKING:
     from synth.runner.job import Summary
 
-Source = Annotated[Path, typer.Argument(metavar="SRC", help="A data set, or a folder of images.")]
+SourceArgument = Annotated[
+    Path, typer.Argument(metavar="SRC", help="A data set, or a folder of images.")
+]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]
 DerivedOut = Annotated[
     Path | None,

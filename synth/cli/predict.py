@@ -7,13 +7,13 @@ import typer
 
 from synth.cli import options
 from synth.cli.evaluate import Feed, Fusion, ImageSize, Model
-from synth.cli.options import Overwrite, ReadAs, Resume, Source, Workers
+from synth.cli.options import Overwrite, ReadAs, Resume, SourceArgument, Workers
 from synth.cli.train import Device
 
 
 def predict(
     model: Model,
-    src: Source,
+    src: SourceArgument,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: a new runs/predict folder.")
     ] = None,

@@ -13,7 +13,7 @@ def register(app: typer.Typer) -> None:
 
 
 def preview(
-    src: options.Source,
+    src: options.SourceArgument,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: ./NAME-preview.")
     ] = None,
@@ -25,7 +25,7 @@ def preview(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Draw contact sheets of frames with their boxes, and plots of the labels."""
-    from synth.datasets.preview import preview_dataset
+    from synth.datasets.inspection.preview import preview_dataset
 
     for file in preview_dataset(
         src, out, frames=frames, split=split, read_as=read_as, overwrite=overwrite

@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from synth.cli import options
-from synth.cli.options import DerivedOut, Overwrite, Ray, Resume, Shard, Source, Workers
+from synth.cli.options import DerivedOut, Overwrite, Ray, Resume, Shard, SourceArgument, Workers
 
 
 def restore(
-    src: Source,
+    src: SourceArgument,
     out: DerivedOut = None,
     always: Annotated[
         bool, typer.Option("--always", help="Run all three steps on every frame, clean or not.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from synth.cli.options import Out, Overrides, Overwrite, ReadAs, Resume, Seed, Source
+from synth.cli.options import Out, Overrides, Overwrite, ReadAs, Resume, Seed, SourceArgument
 
 Device = Annotated[
     str | None, typer.Option(help="cpu, mps, or GPU numbers such as 0. Default: the best there is.")
@@ -16,7 +16,7 @@ _Wrapped = Annotated[
 
 
 def train(
-    src: Source,
+    src: SourceArgument,
     out: Out,
     model: Annotated[
         str, typer.Option(metavar="NAME", help="yolov8n, egd, vifm, ian or yolov4.")

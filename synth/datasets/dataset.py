@@ -12,14 +12,14 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.core.frame import MODALITIES, Frame, Modality, View
-from synth.datasets import images
+from synth.datasets.pixels import images
 from synth.datasets.problems import BadData, Problem, bad_file
 from synth.datasets.rows import ignore_class_id
 
 SPLITS = ("train", "val", "test")
 
 
-class Labels(Protocol):
+class LabelFile(Protocol):
     """Where one image's labels are. Each format has its own."""
 
     @property
@@ -36,20 +36,20 @@ class Cutout(Protocol):
     def read(self, file: str) -> np.ndarray: ...
 
 
-class Picture(NamedTuple):
+class CameraFile(NamedTuple):
     """One camera's image on disk. Paths are strings because those list and pickle much faster."""
 
     file: str
-    labels: Labels | None = None
+    labels: LabelFile | None = None
     cutout: Cutout | None = None
 
 
-class Entry(NamedTuple):
+class FrameEntry(NamedTuple):
     """A frame before anything of it is read. No two entries share both split and stem."""
 
     stem: str
     split: str
-    pictures: dict[Modality, Picture]
+    pictures: dict[Modality, CameraFile]
     meta: dict[str, Any]
 
 
@@ -63,7 +63,7 @@ class Dataset:
     root: Path  # the folder; for one image or one video, that file
     format: str
     classes: list[str]
-    entries: list[Entry]
+    entries: list[FrameEntry]
     problems: list[Problem] = field(default_factory=list)
     ir_is_guessed: bool = False  # from a sample of the pixels, so colour elsewhere is an error
 

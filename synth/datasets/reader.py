@@ -12,13 +12,14 @@ from pathlib import Path
 
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets import coco, dronevehicle, native_reader, video, visdrone, voc, yolo
-from synth.datasets.dataset import Dataset, Picture
-from synth.datasets.images import IMAGE_SUFFIXES
-from synth.datasets.layout import Tree, list_files
-from synth.datasets.pairing import Item, Listing, assemble
+from synth.datasets.dataset import CameraFile, Dataset
+from synth.datasets.discovery.pairing import ListedImage, Listing, assemble
+from synth.datasets.discovery.places import Tree, list_files
+from synth.datasets.formats import coco, dronevehicle, native, visdrone, voc, yolo
+from synth.datasets.formats.records import EXPORT_REPORT, FORMAT_VERSION
+from synth.datasets.pixels import video
+from synth.datasets.pixels.images import IMAGE_SUFFIXES
 from synth.datasets.problems import BadData, read_text, warning
-from synth.datasets.records import EXPORT_REPORT, FORMAT_VERSION
 
 __all__ = ["Dataset", "open_dataset"]
 _log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def open_dataset(
     source = Path(os.path.abspath(os.path.expanduser(src)))
     if not source.exists():
         raise SynthError(f"{src} does not exist. Give a data set's folder, or a folder of images.")
-    dataset: Dataset | None = native_reader.read(source)
+    dataset: Dataset | None = native.read(source)
     if dataset and read_as and dataset.modalities == (MODALITIES[read_as == "rgb"],):
         as_told = [
             e._replace(pictures={read_as: next(iter(e.pictures.values()))}) for e in dataset.entries
@@ -92,7 +93,9 @@ def _exported_modality(root: str) -> str | None:
 
 
 def _plain(tree: Tree) -> Listing:
-    listing = Listing("images", [], [Item(place, Picture(place.file)) for place in tree.images()])
+    listing = Listing(
+        "images", [], [ListedImage(place, CameraFile(place.file)) for place in tree.images()]
+    )
     videos = tree.places(*video.VIDEO_SUFFIXES)
     if videos:
         listing.format = "video"

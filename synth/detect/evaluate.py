@@ -13,7 +13,7 @@ import numpy as np
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import Dataset
-from synth.datasets.sheets import spread
+from synth.datasets.inspection.sheets import spread
 from synth.detect import inputs
 from synth.detect.detector import LOWEST_CONFIDENCE, Detector, LateFusion, load_detector
 from synth.detect.fusion import THUMBNAIL_PX, merge_boxes

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from synth.core.boxes import Boxes, pairwise_iou
 from synth.core.frame import Frame
-from synth.datasets.images import to_grey, to_rgb
-from synth.datasets.tone import to_uint8
+from synth.datasets.pixels.images import to_grey, to_rgb
+from synth.datasets.pixels.tone import to_uint8
 from synth.detect import inputs
 
 THUMBNAIL_PX = 64

@@ -6,8 +6,8 @@ import numpy as np
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, Modality
-from synth.datasets.images import to_grey, to_rgb
-from synth.datasets.tone import to_uint8
+from synth.datasets.pixels.images import to_grey, to_rgb
+from synth.datasets.pixels.tone import to_uint8
 from synth.detect.spec import STRIDE_PX, VIEWS, Spec
 
 PAD_LEVEL = 114

@@ -17,12 +17,12 @@ from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import Dataset
-from synth.datasets.images import encode_image, read_image
+from synth.datasets.export.yolo import box_rows
+from synth.datasets.inspection.sheets import draw_boxes
+from synth.datasets.pixels.images import encode_image, read_image
+from synth.datasets.pixels.tone import to_uint8
+from synth.datasets.pixels.video import VIDEO_SUFFIXES
 from synth.datasets.reader import open_dataset
-from synth.datasets.sheets import draw_boxes
-from synth.datasets.tone import to_uint8
-from synth.datasets.video import VIDEO_SUFFIXES
-from synth.datasets.yolo_labels import box_rows
 from synth.detect import inputs
 from synth.detect.detector import Detector, load_detector
 from synth.detect.sources import (

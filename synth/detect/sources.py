@@ -12,7 +12,7 @@ from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import Modality
 from synth.core.seeding import generator
-from synth.datasets.dataset import Dataset, Entry, Picture
+from synth.datasets.dataset import CameraFile, Dataset, FrameEntry
 from synth.datasets.reader import open_dataset
 from synth.detect.spec import VIEWS
 
@@ -49,10 +49,10 @@ def open_source(src: Any, read_as: Modality | None = None) -> Dataset:
     for position in range(len(src)):
         frame = src[position]
         pictures = {
-            name: Picture("", _Labels(view.boxes), _Pixels(src, position, name, view.size_px))
+            name: CameraFile("", _Labels(view.boxes), _Pixels(src, position, name, view.size_px))
             for name, view in frame.views.items()
         }
-        entries.append(Entry(frame.stem, frame.split, pictures, frame.meta))
+        entries.append(FrameEntry(frame.stem, frame.split, pictures, frame.meta))
     if not entries:
         raise SynthError("The source has no frames.")
     return Dataset(Path(type(src).__name__), "frames", list(src.classes), entries)

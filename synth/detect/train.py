@@ -13,7 +13,7 @@ from synth.core.errors import SynthError, needs_extra
 from synth.core.files import write_atomic
 from synth.core.frame import MODALITIES, Modality
 from synth.datasets.dataset import Dataset
-from synth.datasets.sheets import spread
+from synth.datasets.inspection.sheets import spread
 from synth.detect.recipe import Recipe, load_recipe
 from synth.detect.sources import (
     Source,

@@ -25,7 +25,7 @@ from torch import Tensor
 from synth.core.errors import SynthError
 from synth.core.files import write_atomic
 from synth.datasets.dataset import Dataset
-from synth.datasets.sheets import spread
+from synth.datasets.inspection.sheets import spread
 from synth.detect import devices, storage, yolo
 from synth.detect.batches import Batches, Loader
 from synth.detect.detector import LOWEST_CONFIDENCE, SingleDetector

@@ -11,16 +11,18 @@ from typing import Any
 
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets import export_images, outlines, records
+from synth.datasets import outlines
 from synth.datasets.classes import ClassMap, ClassRules
 from synth.datasets.dataset import SPLITS, Dataset
-from synth.datasets.export_plan import Planned, choose_modality, plan_frames
+from synth.datasets.export import pictures
+from synth.datasets.export.plan import Planned, choose_modality, plan_frames
+from synth.datasets.export.splitting import parse_shares
+from synth.datasets.export.targets import TARGETS, OutgoingFrame, Target
+from synth.datasets.formats import records
+from synth.datasets.inspection.sheets import spread
+from synth.datasets.pixels.tone import ToneMap
 from synth.datasets.problems import BadData, Problem
 from synth.datasets.reader import open_dataset
-from synth.datasets.sheets import spread
-from synth.datasets.splitting import parse_shares
-from synth.datasets.targets import TARGETS, Sample, Target
-from synth.datasets.tone import ToneMap
 from synth.jobs.frame_job import fingerprint, source_paths
 from synth.runner.run import Entry, Files, Job, Output, RunOptions, run_job
 
@@ -174,16 +176,16 @@ class _Exporter:
         except BadData:
             return False
 
-    def _sample(self, number: int, problems: list[Problem], counts: Counter[str]) -> Sample:
+    def _sample(self, number: int, problems: list[Problem], counts: Counter[str]) -> OutgoingFrame:
         source, index, split, stem = self.frames[number]
         dataset = self.sources[source]
         camera = MODALITIES[self.modality != "rgb"]
         if self.modality == "rgbt":
-            image = export_images.both_cameras(dataset, index, self.tone or ToneMap())
+            image = pictures.both_cameras(dataset, index, self.tone or ToneMap())
             camera = dataset.labelled_modality(index)
             labelled_px = dataset.size_px(index, camera)
         else:
-            image = export_images.one_camera(dataset, index, camera, self.tone)
+            image = pictures.one_camera(dataset, index, camera, self.tone)
             labelled_px = image.size_px
         boxes = dataset.boxes(index, camera, labelled_px, problems)
         if boxes.instance_id is not None and self.target.needs_outlines(boxes):
@@ -202,7 +204,7 @@ class _Exporter:
             counts["ignore_regions" if ignore else f"boxes/{class_id}"] += 1
         counts[f"splits/{split}"] = 1
         counts["copied_images"] = int(image.copied)
-        return Sample(number, split, stem, image, boxes)
+        return OutgoingFrame(number, split, stem, image, boxes)
 
 
 class _Tally:

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synth.core.frame import Frame, Modality
-from synth.datasets import native
 from synth.datasets.dataset import Dataset
-from synth.datasets.images import JPEG_QUALITY, Encoded, ImageFormat
+from synth.datasets.export import native
+from synth.datasets.pixels.images import JPEG_QUALITY, Encoded, ImageFormat
 from synth.runner.job import WORKER_START_S
 from synth.runner.run import Job, Output, RunOptions, Summary, run_job
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from synth.core.frame import MODALITIES, Frame, Modality, View
 from synth.datasets.dataset import Dataset
-from synth.datasets.images import to_grey
+from synth.datasets.pixels.images import to_grey
+from synth.datasets.pixels.tone import to_uint8
 from synth.datasets.rows import class_key
-from synth.datasets.tone import to_uint8
 from synth.detect.metrics import relabel
 from synth.study.workspace import content_digest
 

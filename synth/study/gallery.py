@@ -11,8 +11,8 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.core.frame import Modality
-from synth.datasets.images import encode_image
-from synth.datasets.sheets import spread
+from synth.datasets.inspection.sheets import spread
+from synth.datasets.pixels.images import encode_image
 from synth.detect.metrics import FrameResult, mistakes
 from synth.study.frames import FrameSet
 

@@ -23,7 +23,7 @@ from synth.core.boxes import Boxes, pairwise_iou
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, View
 from synth.core.seeding import generator
-from synth.datasets.images import MAX_PIXELS
+from synth.datasets.pixels.images import MAX_PIXELS
 from synth.translate.sources import known_masks, plain_errors
 
 NIGHT_SHARE = 0.6  # of frames whose hour is unknown, those that get night signatures

@@ -12,7 +12,7 @@ import numpy as np
 from cyclegan.errors import TranslatorError
 from synth.core.errors import SynthError, needs_extra
 from synth.core.frame import Modality, View
-from synth.datasets.native_reader import read_manifest
+from synth.datasets.formats.native import read_manifest
 from synth.datasets.reader import Dataset, open_dataset
 
 Source = Path | str | Dataset

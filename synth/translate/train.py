@@ -16,7 +16,7 @@ from cyclegan.errors import Diverged
 from cyclegan.settings import Settings
 from synth.config.layers import Overrides, parse_overrides, validate
 from synth.core.errors import SynthError
-from synth.datasets.images import encode_image
+from synth.datasets.pixels.images import encode_image
 from synth.jobs.frame_job import fingerprint, source_paths
 from synth.runner.job import Entry, Files, Job, Output, RunOptions
 from synth.runner.local_pool import usable_cores

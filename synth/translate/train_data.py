@@ -10,8 +10,8 @@ from cyclegan.levels import Window, as_rgb8, is_too_dark
 from cyclegan.masks import box_window
 from synth.core.errors import SynthError
 from synth.core.frame import Modality, View
+from synth.datasets.inspection.sheets import spread
 from synth.datasets.reader import Dataset
-from synth.datasets.sheets import spread
 from synth.translate.sources import Source as SourceName
 from synth.translate.sources import known_masks, open_camera, render_manifest
 

@@ -6,7 +6,7 @@ import synth
 import synth.cli
 from synth.cli.main import _COMMANDS, _repeat_flags
 from synth.core.files import write_atomic
-from synth.datasets.images import encode_image
+from synth.datasets.pixels.images import encode_image
 
 
 def test_every_public_name_loads_or_names_its_extra():

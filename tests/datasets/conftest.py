@@ -8,7 +8,7 @@ from PIL import Image
 from synth.core.boxes import Boxes
 from synth.core.files import write_atomic
 from synth.core.frame import Frame, View
-from synth.datasets import native
+from synth.datasets.export import native
 from synth.datasets.rows import box_corners
 
 SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from synth import SynthError, check_dataset, preview_dataset
-from synth.datasets.images import read_image
+from synth.datasets.pixels.images import read_image
 
 ROW = "0 0.5 0.5 0.2 0.4\n"
 

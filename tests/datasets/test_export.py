@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from synth import SynthError, export_dataset, open_dataset
-from synth.datasets.images import read_image
-from synth.datasets.splitting import assign_splits
+from synth.datasets.export.splitting import assign_splits
+from synth.datasets.pixels.images import read_image
 
 ROW = "0 0.5 0.5 0.2 0.4\n"
 FORMATS = ["yolo", "yolo-obb", "yolo-seg", "coco", "voc"]

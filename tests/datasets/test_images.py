@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from synth import SynthError, open_dataset
-from synth.datasets import images
-from synth.datasets.tone import ToneMap, to_uint8
+from synth.datasets.pixels import images
+from synth.datasets.pixels.tone import ToneMap, to_uint8
 
 RANDOM = np.random.default_rng(0)
 COLOUR = RANDOM.integers(0, 256, (24, 40, 3), np.uint8)

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from synth import Frame, SynthError, View, open_dataset
-from synth.datasets import native
+from synth.datasets.export import native
 
 
 def test_every_column_comes_back(rendered, frames):
@@ -84,5 +84,5 @@ def test_deep_unlabelled_frames_without_a_val_split(tmp_path, write_native):
 
 def test_the_writer_imports_no_reader():
     heavy = "{'PIL', 'synth.datasets.reader'}"
-    code = f"import sys, synth.datasets.native; print({heavy} & set(sys.modules))"
+    code = f"import sys, synth.datasets.export.native; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from synth import SynthError, open_dataset
 from synth.core.boxes import Boxes
-from synth.datasets.yolo_labels import YoloLabels, box_rows
+from synth.datasets.export.yolo import box_rows
+from synth.datasets.formats.yolo_labels import YoloLabels
 
 ROW = "0 0.5 0.5 0.2 0.4\n"
 CAR = ("car", 80, 30, 120, 70)

@@ -7,7 +7,7 @@ import pytest
 from synth.core.boxes import Boxes
 from synth.core.files import write_atomic
 from synth.core.frame import Frame, View
-from synth.datasets import native
+from synth.datasets.export import native
 
 CLASSES = ["person", "car"]
 SIDE_PX = 64

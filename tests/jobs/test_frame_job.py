@@ -12,7 +12,7 @@ from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.files import write_atomic
 from synth.core.frame import Frame, View
-from synth.datasets.native import dataset_files, frame_files
+from synth.datasets.export.native import dataset_files, frame_files
 from synth.datasets.reader import open_dataset
 from synth.jobs.distort import distort_dataset
 from synth.jobs.export import export_dataset

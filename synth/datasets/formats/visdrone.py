@@ -8,9 +8,9 @@ import re
 from typing import NamedTuple
 
 from synth.core.boxes import NO_CLASS, Boxes
-from synth.datasets.dataset import Picture
-from synth.datasets.layout import Place, Tree, read_folder_name
-from synth.datasets.pairing import Item, Listing, match_labels
+from synth.datasets.dataset import CameraFile
+from synth.datasets.discovery.pairing import ListedImage, Listing, match_labels
+from synth.datasets.discovery.places import Place, Tree, read_folder_name
 from synth.datasets.problems import BadData, Problem, read_text
 from synth.datasets.rows import Rows
 
@@ -70,9 +70,9 @@ def read(tree: Tree, files: list[Place]) -> Listing:
     own_split = read_folder_name(name)[0] if name.lower().startswith("visdrone") else None
     pictures = tree.images()
     items = [
-        Item(
+        ListedImage(
             place._replace(split=place.split or own_split),
-            Picture(place.file, VisDroneLabels(file) if file else None),
+            CameraFile(place.file, VisDroneLabels(file) if file else None),
         )
         for place, file in zip(pictures, match_labels(pictures, files, problems), strict=True)
     ]

@@ -17,15 +17,15 @@ import numpy as np
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
-from synth.datasets import records
-from synth.datasets.dataset import Dataset, Picture
-from synth.datasets.images import IMAGE_SUFFIXES, read_image
-from synth.datasets.layout import Tree, list_files
-from synth.datasets.pairing import Item, Listing, assemble, match_labels
+from synth.datasets.dataset import CameraFile, Dataset
+from synth.datasets.discovery.pairing import ListedImage, Listing, assemble, match_labels
+from synth.datasets.discovery.places import Tree, list_files
+from synth.datasets.formats import records
+from synth.datasets.formats.yolo import config_classes, load_config
+from synth.datasets.formats.yolo_labels import YoloLabels
+from synth.datasets.pixels.images import IMAGE_SUFFIXES, read_image
 from synth.datasets.problems import Problem, bad_file, read_text
 from synth.datasets.rows import ignore_class_id
-from synth.datasets.yolo import config_classes, load_config
-from synth.datasets.yolo_labels import YoloLabels
 
 
 @lru_cache(maxsize=2)  # a frame's two views and its meta ask for the same record in turn
@@ -139,7 +139,9 @@ def _assemble(tree: Tree, classes: list[str]) -> NativeDataset:
         record = os.path.join(folder, records.record_path(place.split or "train", place.stem))
         rows = YoloLabels(file or "", len(classes), ignore_id)
         items.append(
-            Item(place, Picture(place.file, RecordLabels(rows, record, place.modality or "ir")))
+            ListedImage(
+                place, CameraFile(place.file, RecordLabels(rows, record, place.modality or "ir"))
+            )
         )
     only = pictures[0].modality if pictures else "ir"
     found = assemble(folder, Listing("native", classes, items, problems), only)

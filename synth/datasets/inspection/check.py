@@ -16,10 +16,10 @@ import numpy as np
 from synth.core.boxes import Boxes
 from synth.core.frame import Modality
 from synth.datasets.dataset import Dataset
+from synth.datasets.formats.yolo_labels import YoloLabels
+from synth.datasets.inspection.statistics import Statistics
 from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset
-from synth.datasets.statistics import Statistics
-from synth.datasets.yolo_labels import YoloLabels
 
 _BLOCK = 256  # frames in flight
 _ANY_SIZE_PX = (1000, 1000)  # YOLO rows are shares, so they can be checked without their image

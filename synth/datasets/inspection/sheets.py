@@ -10,9 +10,9 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.datasets.dataset import Dataset
-from synth.datasets.images import to_rgb
+from synth.datasets.pixels.images import to_rgb
+from synth.datasets.pixels.tone import to_uint8
 from synth.datasets.problems import BadData
-from synth.datasets.tone import to_uint8
 
 Colour = tuple[int, int, int]
 BACKGROUND: Colour = (24, 24, 27)

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets import images
 from synth.datasets.dataset import Dataset
-from synth.datasets.images import Encoded
+from synth.datasets.pixels import images
+from synth.datasets.pixels.images import Encoded
+from synth.datasets.pixels.tone import ToneMap, Window, to_uint8
 from synth.datasets.problems import bad_file
-from synth.datasets.tone import ToneMap, Window, to_uint8
 
 _LOSSLESS_SUFFIXES = (".png", ".tif", ".tiff", ".bmp")
 _ASPECT_TOLERANCE = 0.01

@@ -11,26 +11,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets import images
-from synth.datasets.dataset import SPLITS, Dataset, Entry, Picture
-from synth.datasets.layout import MODALITY_WORDS, Place, fold, read_folder_name
+from synth.datasets.dataset import SPLITS, CameraFile, Dataset, FrameEntry
+from synth.datasets.discovery.places import MODALITY_WORDS, Place, fold, read_folder_name
+from synth.datasets.discovery.stems import meta_from_stem, without_export_hash
+from synth.datasets.pixels import images
 from synth.datasets.problems import BadData, Problem, warning
-from synth.datasets.stems import meta_from_stem, without_export_hash
 
 MODALITY_SAMPLE = 24
 _CAMERA = "|".join([*MODALITY_WORDS, "v", "t"])
 _CAMERA_AFFIX = re.compile(rf"^(?:{_CAMERA})[-_ ]|[-_ ](?:{_CAMERA})$", re.IGNORECASE)
 
 
-class Item(NamedTuple):
+class ListedImage(NamedTuple):
     """One camera's image with its labels, before pairing."""
 
     place: Place
-    picture: Picture
+    picture: CameraFile
     meta: dict[str, Any] | None = None
 
 
-Group = tuple[Place, dict[Modality, Item]]
+Group = tuple[Place, dict[Modality, ListedImage]]
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Listing:
 
     format: str
     classes: list[str]
-    items: list[Item]
+    items: list[ListedImage]
     problems: list[Problem] = field(default_factory=list)
     four_channels: bool = False  # each file holds both cameras, as the pages of a TIFF
 
@@ -112,7 +112,7 @@ def assemble(root: str, listing: Listing, read_as: Modality | None) -> Dataset:
         for item in group.values():
             meta.update(item.meta or {})
         pictures = {modality: item.picture for modality, item in group.items()}
-        entries.append(Entry(stem, place.split or "train", pictures, meta))
+        entries.append(FrameEntry(stem, place.split or "train", pictures, meta))
     if listing.classes:
         problems += _unlabelled_folders(entries)
     entries.sort(key=lambda entry: (SPLITS.index(entry.split), entry.stem))
@@ -134,7 +134,7 @@ def _share_labels(root: str, groups: Sequence[Group], problems: list[Problem]) -
             group[other] = group[other]._replace(picture=picture)
 
 
-def _unlabelled_folders(entries: Sequence[Entry]) -> list[Problem]:
+def _unlabelled_folders(entries: Sequence[FrameEntry]) -> list[Problem]:
     """One missing label file is a background frame, but a whole folder of them is seldom meant."""
     labelled: dict[str, bool] = defaultdict(bool)
     for entry in entries:
@@ -146,7 +146,7 @@ def _unlabelled_folders(entries: Sequence[Entry]) -> list[Problem]:
     ]
 
 
-def _single_modality(root: str, items: Sequence[Item]) -> Modality:
+def _single_modality(root: str, items: Sequence[ListedImage]) -> Modality:
     """Thermal only if every sampled image is grey, since reading as rgb never loses anything."""
     named = {item.place.modality for item in items} - {None}
     if named == {"rgb"} or (
@@ -165,7 +165,7 @@ def _single_modality(root: str, items: Sequence[Item]) -> Modality:
     return "ir"
 
 
-def _pair(items: Sequence[Item], problems: list[Problem]) -> list[Group]:
+def _pair(items: Sequence[ListedImage], problems: list[Problem]) -> list[Group]:
     for item in items:
         if item.place.modality is None:
             message = "is in neither camera's folder and is left out"
@@ -174,7 +174,7 @@ def _pair(items: Sequence[Item], problems: list[Problem]) -> list[Group]:
     groups: list[Group] = []
     # Equal names first; then names equal but for a camera's prefix or suffix and an export hash.
     for plain in (str, lambda stem: _CAMERA_AFFIX.sub("", without_export_hash(stem), count=1)):
-        named: dict[tuple[str | None, str], list[Item]] = defaultdict(list)
+        named: dict[tuple[str | None, str], list[ListedImage]] = defaultdict(list)
         for item in left:
             named[item.place.split, fold(item.place.folder + plain(item.place.stem))].append(item)
         left = []

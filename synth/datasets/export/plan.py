@@ -16,10 +16,10 @@ from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES
 from synth.datasets.classes import ClassMap
 from synth.datasets.dataset import Dataset
-from synth.datasets.layout import fold
-from synth.datasets.pairing import unique_stems
+from synth.datasets.discovery.pairing import unique_stems
+from synth.datasets.discovery.places import fold
+from synth.datasets.export.splitting import assign_splits
 from synth.datasets.problems import BadData, Problem, warning
-from synth.datasets.splitting import assign_splits
 
 _UNSAFE_IN_NAMES = re.compile(r"[\\\x00-\x1f\ud800-\udfff]")
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from synth.datasets.dataset import Picture
-from synth.datasets.images import MAX_PIXELS
-from synth.datasets.layout import Place
-from synth.datasets.pairing import Item
+from synth.datasets.dataset import CameraFile
+from synth.datasets.discovery.pairing import ListedImage
+from synth.datasets.discovery.places import Place
+from synth.datasets.pixels.images import MAX_PIXELS
 from synth.datasets.problems import bad_file
 
 _INDEXED_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm")
@@ -72,7 +72,7 @@ class VideoFrame(NamedTuple):
         return player.frame(self.position, self.can_seek)
 
 
-def frames(place: Place) -> list[Item]:
+def frames(place: Place) -> list[ListedImage]:
     """Count the packets, without decoding them: a container's own frame count is an estimate."""
     capture = _open(place.file)
     size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
@@ -93,9 +93,9 @@ def frames(place: Place) -> list[Item]:
         raise bad_file("unreadable-image", place.file, "holds no video frames")
     clip = place.folder + place.stem
     return [
-        Item(
+        ListedImage(
             place._replace(stem=f"{place.stem}_{position:06d}"),
-            Picture(place.file, None, VideoFrame(position, size, can_seek)),
+            CameraFile(place.file, None, VideoFrame(position, size, can_seek)),
             {"scene": clip, "clip": clip, "clip_frame": position},
         )
         for position in range(count)

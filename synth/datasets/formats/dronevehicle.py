@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from synth.core.boxes import NO_CLASS, Boxes
-from synth.datasets import images, voc
-from synth.datasets.dataset import Picture
-from synth.datasets.layout import DRONEVEHICLE_FOLDER, Place, Tree
-from synth.datasets.pairing import Item, Listing, match_labels
+from synth.datasets.dataset import CameraFile
+from synth.datasets.discovery.pairing import ListedImage, Listing, match_labels
+from synth.datasets.discovery.places import DRONEVEHICLE_FOLDER, Place, Tree
+from synth.datasets.formats import voc
+from synth.datasets.pixels import images
 from synth.datasets.problems import Problem
 from synth.datasets.rows import Rows, class_key
 
@@ -83,7 +84,9 @@ def read(tree: Tree, files: Sequence[Place]) -> Listing:
     problems: list[Problem] = []
     pictures, inside = tree.images(), InsideBorder()
     items = [
-        Item(place, Picture(place.file, VehicleLabels(file, place.file) if file else None, inside))
+        ListedImage(
+            place, CameraFile(place.file, VehicleLabels(file, place.file) if file else None, inside)
+        )
         for place, file in zip(pictures, match_labels(pictures, files, problems), strict=True)
     ]
     return Listing("dronevehicle", list(CLASSES), items, problems)

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from synth.core.boxes import Boxes
-from synth.datasets.native_reader import NativeDataset, list_some
+from synth.datasets.formats.native import NativeDataset, list_some
+from synth.datasets.formats.records import record_path
 from synth.datasets.problems import read_text
-from synth.datasets.records import record_path
 
 _LISTED_AT_ONCE = 256
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 from synth.core.boxes import NO_CLASS
 from synth.core.errors import SynthError
-from synth.datasets.coco_labels import CocoLabels, pack
-from synth.datasets.dataset import Picture
-from synth.datasets.layout import Place, Tree, fold, read_folder_name, words
-from synth.datasets.pairing import Item, Listing
+from synth.datasets.dataset import CameraFile
+from synth.datasets.discovery.pairing import ListedImage, Listing
+from synth.datasets.discovery.places import Place, Tree, fold, read_folder_name, words
+from synth.datasets.formats.coco_labels import CocoLabels, pack
 from synth.datasets.problems import Problem, bad_file, read_text, warning
 from synth.datasets.rows import class_key, ignore_class_id, is_dont_care
 
@@ -25,7 +25,7 @@ _PEEK_BYTES = 1 << 16
 _KEYS = (b'"images"', b'"categories"', b'"category_id"', b'"file_name"')
 
 
-class Document(NamedTuple):
+class CocoFile(NamedTuple):
     place: Place
     images: list[tuple[Any, str, Any, Any]]  # id, name, width, height
     categories: dict[Any, str]
@@ -71,7 +71,7 @@ def _name(category: dict[str, Any]) -> str:
     return str(category["name"]).strip()
 
 
-def _load(place: Place) -> Document | None:
+def _load(place: Place) -> CocoFile | None:
     packed: dict[Any, list[bytes]] = defaultdict(list)
 
     def take(item: dict[str, Any]) -> dict[str, Any] | None:
@@ -108,7 +108,7 @@ def _load(place: Place) -> Document | None:
         raise bad_file("unreadable-label", place.file, message) from error
     if len({image[0] for image in images}) < len(images):
         raise SynthError(f"{place.file}: two images have the same id. Give each its own.")
-    return Document(place, images, {number: named[number] for number in in_order}, packed)
+    return CocoFile(place, images, {number: named[number] for number in in_order}, packed)
 
 
 def _find_images(name: str, source: Place, candidates: Sequence[Place]) -> list[Place]:
@@ -154,7 +154,7 @@ def read(tree: Tree, files: Sequence[str]) -> Listing | None:
     for place in pictures:
         by_name[fold(place.file.rpartition(os.sep)[2])].append(place)
 
-    items: dict[tuple[str, str | None], Item] = {}
+    items: dict[tuple[str, str | None], ListedImage] = {}
     for source, images, categories, packed in documents:
         class_ids: dict[Any, int] = {}
         for category, name in categories.items():
@@ -179,7 +179,7 @@ def read(tree: Tree, files: Sequence[str]) -> Listing | None:
                     problems.append(Problem("repeated-image", source.file, None, message))
                     continue
                 place = place if place.split == split else place._replace(split=split)
-                items[place.file, split] = Item(place, Picture(place.file, labels))
+                items[place.file, split] = ListedImage(place, CameraFile(place.file, labels))
         for image_id, rows in packed.items():
             message = f"orphan label: image_id {image_id} of {len(rows)} annotations has no image"
             problems.append(Problem("orphan-label", source.file, None, message))

@@ -13,15 +13,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
-from xml.sax.saxutils import escape
 
 import numpy as np
 
 from synth.core.boxes import NO_CLASS, Boxes
-from synth.datasets.dataset import Picture
-from synth.datasets.layout import SPLIT_WORDS, Place, Tree, fold
+from synth.datasets.dataset import CameraFile
+from synth.datasets.discovery.pairing import ListedImage, Listing, match_labels
+from synth.datasets.discovery.places import SPLIT_WORDS, Place, Tree, fold
+from synth.datasets.formats.records import FORMAT_NAME
 from synth.datasets.outlines import turned_corners
-from synth.datasets.pairing import Item, Listing, match_labels
 from synth.datasets.problems import (
     MAX_TEXT_BYTES,
     BadData,
@@ -31,9 +31,7 @@ from synth.datasets.problems import (
     read_text,
     warning,
 )
-from synth.datasets.records import FORMAT_NAME
 from synth.datasets.rows import (
-    DONT_CARE,
     Rows,
     bounds,
     check_declared_size,
@@ -41,9 +39,9 @@ from synth.datasets.rows import (
     is_dont_care,
 )
 
+PASCAL_OFFSET_PX = (1, 1, 0, 0)  # from our x1, y1, x2, y2 to the challenge's
 _COUNTS_FROM_ONE = re.compile(rf"VOC ?20\d\d|{FORMAT_NAME}")
 _OBJECT_OR_COMMENT = re.compile(rb"<!--.*?-->|<object[\s/>]", re.DOTALL)
-_NOT_XML_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
 
 def parse(file: str) -> tuple[Element, bytes]:
@@ -102,7 +100,7 @@ class VocLabels(NamedTuple):
         check_declared_size(
             self.file, root.findtext("size/width"), root.findtext("size/height"), size_px
         )
-        offset = bool(_COUNTS_FROM_ONE.search(root.findtext("source/database") or ""))
+        from_one = _COUNTS_FROM_ONE.search(root.findtext("source/database") or "")
         rows = Rows(self.file, size_px, problems)
         for line, element in objects(root, content):
             name = name_of(element)
@@ -111,7 +109,7 @@ class VocLabels(NamedTuple):
                 rows.report("unknown-class", line, f"unknown class {name!r}")
                 continue
             try:
-                (x1, y1, x2, y2), points = shape_of(element)
+                box, points = shape_of(element)
             except ValueError:
                 message = "an object needs a <bndbox> with numbers in xmin, ymin, xmax and ymax"
                 rows.report("malformed-row", line, message)
@@ -120,7 +118,7 @@ class VocLabels(NamedTuple):
             rows.add(
                 line,
                 class_id,
-                (x1 - offset, y1 - offset, x2, y2),
+                np.subtract(box, PASCAL_OFFSET_PX).tolist() if from_one else box,
                 difficult or class_key(name) == "ignore",
                 corners=points if points is not None and len(points) == 4 else None,
                 polygons=None if points is None else [points],
@@ -189,35 +187,7 @@ def read(tree: Tree, files: Sequence[Place]) -> Listing:
         if splits and not listed and not place.split:
             message = "is in none of the split lists, so it is read as train"
             problems.append(warning("unlisted-image", place.file, message))
-        picture = Picture(place.file, VocLabels(file, class_ids) if file else None)
+        picture = CameraFile(place.file, VocLabels(file, class_ids) if file else None)
         for split in [place.split] if place.split or not listed else listed:
-            items.append(Item(place._replace(split=split), picture))
+            items.append(ListedImage(place._replace(split=split), picture))
     return Listing("voc", classes, items, problems)
-
-
-def _text(text: str) -> str:
-    return escape(_NOT_XML_TEXT.sub("\ufffd", text))
-
-
-def annotation_xml(
-    image_name: str, size_px: tuple[int, int], channels: int, boxes: Boxes, classes: Sequence[str]
-) -> str:
-    """Ignore regions are `difficult`, and those without a class are named DontCare."""
-    truncated = np.zeros(len(boxes), bool) if boxes.truncation is None else boxes.truncation > 0
-    edges = (boxes.xyxy + np.array([1, 1, 0, 0])).round(2).tolist()
-    parts = [
-        f"<annotation>\n  <folder>JPEGImages</folder>\n  <filename>{_text(image_name)}</filename>\n"
-        f"  <source><database>{FORMAT_NAME}</database></source>\n"
-        f"  <size><width>{size_px[0]}</width><height>{size_px[1]}</height>"
-        f"<depth>{channels}</depth></size>\n  <segmented>0</segmented>\n"
-    ]
-    for row, (x1, y1, x2, y2) in enumerate(edges):
-        name = DONT_CARE if boxes.class_id[row] == NO_CLASS else classes[boxes.class_id[row]]
-        parts.append(
-            f"  <object>\n    <name>{_text(name)}</name>\n    <pose>Unspecified</pose>\n"
-            f"    <truncated>{int(truncated[row])}</truncated>\n"
-            f"    <difficult>{int(boxes.ignore[row])}</difficult>\n"
-            f"    <bndbox><xmin>{x1:.10g}</xmin><ymin>{y1:.10g}</ymin>"
-            f"<xmax>{x2:.10g}</xmax><ymax>{y2:.10g}</ymax></bndbox>\n  </object>\n"
-        )
-    return "".join(parts) + "</annotation>\n"

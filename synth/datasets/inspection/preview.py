@@ -11,12 +11,12 @@ from synth.core.errors import SynthError
 from synth.core.files import refuse_file_as_folder, write_atomic
 from synth.core.frame import Modality
 from synth.datasets.dataset import Dataset
-from synth.datasets.images import encode_image
-from synth.datasets.plots import distribution_plots
+from synth.datasets.inspection.plots import distribution_plots
+from synth.datasets.inspection.sheets import contact_sheet, spread
+from synth.datasets.inspection.statistics import Statistics
+from synth.datasets.pixels.images import encode_image
 from synth.datasets.problems import BadData, Problem
 from synth.datasets.reader import open_dataset
-from synth.datasets.sheets import contact_sheet, spread
-from synth.datasets.statistics import Statistics
 
 TILES_PER_SHEET = 16
 _MARKER = ".synth-preview"  # lists what an earlier preview wrote, which the next may replace

@@ -12,11 +12,17 @@ import numpy as np
 import pydantic_core
 
 from synth.core.frame import MODALITIES, Frame, Modality, View
-from synth.datasets import records
 from synth.datasets.dataset import SPLITS
-from synth.datasets.images import IMAGE_SUFFIXES, JPEG_QUALITY, Encoded, ImageFormat, encode_image
-from synth.datasets.records import FORMAT_VERSION, record_path
-from synth.datasets.yolo_labels import box_rows, data_yaml, writable_rows
+from synth.datasets.export.yolo import box_rows, data_yaml, writable_rows
+from synth.datasets.formats import records
+from synth.datasets.formats.records import FORMAT_VERSION, record_path
+from synth.datasets.pixels.images import (
+    IMAGE_SUFFIXES,
+    JPEG_QUALITY,
+    Encoded,
+    ImageFormat,
+    encode_image,
+)
 
 __all__ = ["FORMAT_VERSION", "dataset_files", "frame_files", "record_path"]
 _SUFFIXES = (".json", *IMAGE_SUFFIXES)
@@ -76,9 +82,9 @@ def dataset_files(
 
     `info` goes into dataset.json: the command, the seed and the resolved config.
     """
-    from synth.datasets.mot import mot_files
-    from synth.datasets.native_reader import list_some
-    from synth.datasets.sheets import contact_sheet, spread
+    from synth.datasets.export.mot import mot_files
+    from synth.datasets.formats.native import list_some
+    from synth.datasets.inspection.sheets import contact_sheet, spread
 
     # Only names are held for every frame: a listing of them all would take 2 KB a frame.
     stems = {split: sorted(_stems(root / "records" / split)) for split in SPLITS}

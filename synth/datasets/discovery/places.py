@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from synth.core.errors import SynthError
 from synth.core.frame import Modality
-from synth.datasets.images import IMAGE_SUFFIXES
+from synth.datasets.pixels.images import IMAGE_SUFFIXES
 
 MAX_FILES = 20_000_000
 MAX_FOLDER_DEPTH = 32

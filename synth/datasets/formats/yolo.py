@@ -15,14 +15,14 @@ import numpy as np
 from synth.config.yaml_files import load_yaml
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets import images
-from synth.datasets.dataset import Picture
-from synth.datasets.layout import SPLIT_WORDS, Place, Tree, fold, list_files
-from synth.datasets.pairing import Item, Listing, has_both_cameras, match_labels
+from synth.datasets.dataset import CameraFile
+from synth.datasets.discovery.pairing import ListedImage, Listing, has_both_cameras, match_labels
+from synth.datasets.discovery.places import SPLIT_WORDS, Place, Tree, fold, list_files
+from synth.datasets.discovery.stems import is_vip_cup
+from synth.datasets.formats.yolo_labels import YoloLabels
+from synth.datasets.pixels import images
 from synth.datasets.problems import BadData, Problem, read_text, warning
 from synth.datasets.rows import ignore_class_id
-from synth.datasets.stems import is_vip_cup
-from synth.datasets.yolo_labels import YoloLabels
 
 MAX_CLASSES = 100_000
 _NAME_FILES = ("classes.txt", "labels.txt", "names.txt", "predefined_classes.txt")
@@ -42,10 +42,10 @@ class Pages(NamedTuple):
         return np.ascontiguousarray(pages[..., :3] if self.modality == "rgb" else pages[..., 3])
 
 
-def split_pages(items: list[Item]) -> list[Item]:
+def split_pages(items: list[ListedImage]) -> list[ListedImage]:
     """Each four-page TIFF as the two pictures that it holds."""
     return [
-        Item(place._replace(modality=modality), picture._replace(cutout=Pages(modality)))
+        ListedImage(place._replace(modality=modality), picture._replace(cutout=Pages(modality)))
         for place, picture, _ in items
         for modality in MODALITIES
     ]
@@ -292,7 +292,7 @@ def read(
         )
     known = len(classes), ignore_class_id(classes), has_keypoints
     items = [
-        Item(place, Picture(place.file, YoloLabels(file, *known) if file else None))
+        ListedImage(place, CameraFile(place.file, YoloLabels(file, *known) if file else None))
         for place, file in zip(pictures, matched, strict=True)
     ]
     return Listing("yolo", classes, items, problems, four_channels)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from synth.datasets.sheets import BACKGROUND, IGNORED, Colour, class_colour, put_text
-from synth.datasets.statistics import Statistics
+from synth.datasets.inspection.sheets import BACKGROUND, IGNORED, Colour, class_colour, put_text
+from synth.datasets.inspection.statistics import Statistics
 
 WIDTH_PX, HEIGHT_PX = 640, 400
 LEFT, RIGHT, TOP, BOTTOM = 60, 616, 44, 360

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synth.core.boxes import Boxes
-from synth.datasets import coco_labels, outlines, voc, yolo_labels
+from synth.datasets import outlines
 from synth.datasets.dataset import SPLITS
-from synth.datasets.export_images import ExportedImage
+from synth.datasets.export import coco, voc, yolo
+from synth.datasets.export.pictures import ExportedImage
 from synth.datasets.rows import box_corners
 
 Files = dict[str, bytes | str]
 
 
-class Sample(NamedTuple):
+class OutgoingFrame(NamedTuple):
     """One frame on its way out."""
 
     number: int
@@ -41,7 +42,7 @@ class Target:
             return boxes.corners is None
         return self.format in ("yolo-seg", "coco")
 
-    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+    def frame_files(self, sample: OutgoingFrame, counts: Counter[str]) -> tuple[Files, Any]:
         """The frame's files, and the plain JSON that `set_files` needs to know about it."""
         raise NotImplementedError
 
@@ -51,15 +52,15 @@ class Target:
 
 
 class Yolo(Target):
-    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+    def frame_files(self, sample: OutgoingFrame, counts: Counter[str]) -> tuple[Files, Any]:
         _, split, stem, image, boxes = sample
-        written = yolo_labels.writable_rows(boxes, self.classes)
+        written = yolo.writable_rows(boxes, self.classes)
         counts["ignore_regions_left_out"] = len(boxes) - len(written)
         if self.format == "yolo":
-            rows = yolo_labels.box_rows(written, image.size_px)
+            rows = yolo.box_rows(written, image.size_px)
         else:
             shapes = [self._shape(written, row, counts) for row in range(len(written))]
-            rows = yolo_labels.point_rows(written.class_id, shapes, image.size_px)
+            rows = yolo.point_rows(written.class_id, shapes, image.size_px)
         return {
             f"images/{split}/{stem}{image.encoded.suffix}": image.encoded.content,
             f"labels/{split}/{stem}.txt": rows,
@@ -78,11 +79,11 @@ class Yolo(Target):
 
     def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
         splits = {split for split, _ in records}
-        return {"data.yaml": yolo_labels.data_yaml(self.classes, splits, self.channels)}
+        return {"data.yaml": yolo.data_yaml(self.classes, splits, self.channels)}
 
 
 class Coco(Target):
-    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+    def frame_files(self, sample: OutgoingFrame, counts: Counter[str]) -> tuple[Files, Any]:
         number, split, stem, image, boxes = sample
         name, (width, height) = stem + image.encoded.suffix, image.size_px
         rings = boxes.polygons
@@ -93,11 +94,11 @@ class Coco(Target):
                 [ring.clip(0, image.size_px) for ring in row if len(ring) > 2] for row in rings
             ]
         entry = {"id": number + 1, "file_name": name, "width": width, "height": height}
-        texts = coco_labels.annotation_texts(number + 1, boxes, self.target_ids, rings)
+        texts = coco.annotation_texts(number + 1, boxes, self.target_ids, rings)
         return {f"images/{split}/{name}": image.encoded.content}, [json.dumps(entry), *texts]
 
     def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
-        documents = {split: coco_labels.Document(self.classes) for split in SPLITS}
+        documents = {split: coco.CocoDocument(self.classes) for split in SPLITS}
         splits = set()
         for split, record in records:
             documents[split].add(record)
@@ -110,7 +111,7 @@ class Coco(Target):
 
 
 class Voc(Target):
-    def frame_files(self, sample: Sample, counts: Counter[str]) -> tuple[Files, Any]:
+    def frame_files(self, sample: OutgoingFrame, counts: Counter[str]) -> tuple[Files, Any]:
         _, _, stem, image, boxes = sample
         name = stem + image.encoded.suffix
         xml = voc.annotation_xml(name, image.size_px, image.channels, boxes, self.classes)

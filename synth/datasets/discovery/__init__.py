@@ -1,0 +1,1 @@
+"""Finding what a source holds: its splits, its cameras, and which files belong together."""

@@ -1,0 +1,1 @@
+"""Writing data sets, with a module for each format."""
