@@ -5,20 +5,38 @@ import torch
 from cyclegan.errors import TranslatorError
 
 
-def pick_device(name: str | None = None) -> torch.device:
-    """The named device, or else the first there is of CUDA, Apple MPS and the CPU."""
-    present = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    present = ["cuda", *present] if present and torch.cuda.is_available() else []
-    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    name = f"cuda:{name}" if name and name.isdigit() else name
-    if name is not None and name not in present:
+def pick_devices(name: str | int | None = None) -> list[torch.device]:
+    """`cpu`, `mps`, `cuda`, or GPU numbers such as `0` or `0,1`. Default: the best there is."""
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    present = {str(number): torch.device("cuda", number) for number in gpus}
+    if torch.backends.mps.is_available():
+        present["mps"] = torch.device("mps")
+    present["cpu"] = torch.device("cpu")
+    if name is None:
+        return list(present.values())[:1]
+    text = str(name).lower().replace(" ", "").replace("cuda:", "").replace("cuda", "0")
+    names = text.strip(",").split(",")
+    several = len(names) > 1 and not (
+        text.replace(",", "").isdecimal() and len({*names}) == len(names)
+    )
+    if several or not {*names} <= present.keys():
         raise TranslatorError(
-            f"There is no device {name!r} here. Choose from {', '.join(present)}."
+            f"There is no --device {name} here. Choose from: {', '.join(present)}."
         )
-    return torch.device(name or present[0])
+    return [present[part] for part in names]
+
+
+def pick_device(name: str | int | None = None) -> torch.device:
+    first, *others = pick_devices(name)
+    if others:
+        raise TranslatorError(f"--device {name} names several GPUs, and this uses one.")
+    return first
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Use bfloat16 on the CUDA cards that have it. It needs no loss scaling."""
-    enabled = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
-    return torch.autocast("cuda", torch.bfloat16, enabled=enabled, cache_enabled=False)
+    return torch.autocast("cuda", torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)

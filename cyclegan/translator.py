@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from pathlib import Path
@@ -11,12 +12,12 @@ import cv2
 import numpy as np
 import torch
 
-from cyclegan import storage
 from cyclegan.devices import pick_device
 from cyclegan.errors import TranslatorError
 from cyclegan.foreign import read_foreign
 from cyclegan.levels import Window, as_plane, as_rgb8
 from cyclegan.networks import GENERATORS, FrameNorm, Generator
+from cyclegan.weights import pack, unpack
 
 DEFAULT_MODEL = Path(__file__).with_name("default.safetensors")
 TRANSLATOR_FILE = "translator.safetensors"
@@ -60,7 +61,7 @@ class Translator:
             weights, architecture = read_foreign(path)
             settings: dict[str, Any] = {"architecture": architecture}
         else:
-            weights, settings = storage.unpack("translator", path)
+            weights, settings, *_ = unpack(path, "translator", "pt")
         try:
             with torch.device("meta"):  # so that a false architecture allocates nothing
                 generator = build_generator(settings["architecture"])
@@ -76,7 +77,7 @@ class Translator:
         except (KeyError, TypeError, RuntimeError) as error:
             raise TranslatorError(f"The weights in {path} fit no generator known here.") from error
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, lineage: Mapping[str, np.ndarray] | None = None) -> bytes:
         """The file that `load` reads. Weights are kept in half precision."""
         settings = {
             "architecture": self.architecture,
@@ -85,7 +86,7 @@ class Translator:
             "training": self.training,
         }
         weights = {name: value.half() for name, value in self.generator.state_dict().items()}
-        return storage.pack("translator", weights, settings)
+        return pack("translator", weights, settings, lineage)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         """One channel of the same size, in the type and range of the thermal training images."""

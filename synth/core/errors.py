@@ -9,6 +9,15 @@ class SynthError(Exception):
 
 
 @contextmanager
+def as_synth_error(kind: type[Exception], prefix: str = "") -> Iterator[None]:
+    """The libraries stand alone, so the errors that they have for users become ours here."""
+    try:
+        yield
+    except kind as error:
+        raise SynthError(f"{prefix}{error}") from error
+
+
+@contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import of an optional package into the command that installs it."""
     try:

@@ -1,6 +1,7 @@
-"""Writing files safely."""
+"""Writing files safely, and telling whether one has changed."""
 
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from synth.core.errors import SynthError
 
 PARTIAL_SUFFIX = ".partial"
+_BLOCK_BYTES = 1 << 16
 
 
 def refuse_file_as_folder(out: Path) -> None:
@@ -49,3 +51,17 @@ def write_atomic(path: Path | str, content: bytes | str) -> None:
         with suppress(FileNotFoundError):
             os.unlink(partial)
         raise
+
+
+def content_mark(content: bytes) -> str:
+    """The size and a checksum. It tells an edit or a replacement, but not a forgery."""
+    return f"{len(content)}:{zlib.crc32(content):08x}"
+
+
+def file_mark(path: Path | str) -> str:
+    """The `content_mark` of a file of any size."""
+    size = crc = 0
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(_BLOCK_BYTES):
+            size, crc = size + len(block), zlib.crc32(block, crc)
+    return f"{size}:{crc:08x}"

@@ -18,6 +18,7 @@ from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import Dataset
 from synth.datasets.export.yolo import box_rows
+from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.inspection.sheets import draw_boxes
 from synth.datasets.pixels.images import encode_image, read_image
 from synth.datasets.pixels.tone import to_uint8
@@ -30,9 +31,8 @@ from synth.detect.sources import (
     with_split,
     with_views,
 )
-from synth.jobs.frame_job import fingerprint, source_paths
 from synth.runner.job import TORCH_WORKER_START_S
-from synth.runner.run import Files, Job, Output, RunOptions, Summary, run_job
+from synth.runner.run import Files, ItemResult, Job, RunOptions, Summary, run_job
 
 FORMAT_VERSION = 1
 DEFAULT_OUT = "runs/predict"
@@ -53,7 +53,7 @@ class _Predictor:
     def __getstate__(self) -> dict[str, Any]:
         return {"model": self.model, "options": self.options}
 
-    def __call__(self, frame: Frame) -> Output:
+    def __call__(self, frame: Frame) -> ItemResult:
         detector, name = self.detector, f"{frame.split}/{frame.stem}"
         boxes, size_px = detector(frame), frame.views[detector.reference].size_px
         rows = zip(box_rows(boxes, size_px).splitlines(), np.asarray(boxes.score), strict=True)
@@ -63,7 +63,7 @@ class _Predictor:
             f"labels/{name}.txt": "".join(f"{row} {score:.4f}\n" for row, score in rows),
         }
         counts = Counter(f"boxes/{detector.classes[class_id]}" for class_id in boxes.class_id)
-        return Output(files, counts)
+        return ItemResult(files, counts)
 
 
 def draw_frame(
@@ -119,6 +119,7 @@ def predict(
         {**manifest, "source": fingerprint(dataset), "weights": _checksum(predictor.model)},
         load=dataset.__getitem__,
         finish=partial(_finish, root, dataset, manifest),
+        finish_reads_output=True,
         sources=read,
         worker_start_s=TORCH_WORKER_START_S,
     )

@@ -18,13 +18,13 @@ from synth.datasets.export import pictures
 from synth.datasets.export.plan import Planned, choose_modality, plan_frames
 from synth.datasets.export.splitting import parse_shares
 from synth.datasets.export.targets import TARGETS, OutgoingFrame, Target
+from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.formats import records
 from synth.datasets.inspection.sheets import spread
 from synth.datasets.pixels.tone import ToneMap
 from synth.datasets.problems import BadData, Problem
 from synth.datasets.reader import open_dataset
-from synth.jobs.frame_job import fingerprint, source_paths
-from synth.runner.run import Entry, Files, Job, Output, RunOptions, run_job
+from synth.runner.run import Files, FinishedItem, ItemResult, Job, RunOptions, run_job
 
 Source = str | os.PathLike[str] | Dataset
 _TOTALS = (
@@ -104,7 +104,7 @@ def export_dataset(
         for s in sources
     ]
 
-    def finish(entries: Iterable[Entry]) -> Files:
+    def finish(entries: Iterable[FinishedItem]) -> Files:
         tally = _Tally([*(p for p in listed if p.kind != "unpaired"), *left_out])
         files = target.set_files(tally.records(entries, frames))
         report.update(tally.summary(class_map.classes))
@@ -147,7 +147,7 @@ class _Exporter:
     tone: ToneMap | None
     skip_bad: bool
 
-    def __call__(self, number: int) -> Output:
+    def __call__(self, number: int) -> ItemResult:
         problems: list[Problem] = []
         counts: Counter[str] = Counter()
         files: Files = {}
@@ -166,7 +166,7 @@ class _Exporter:
             errors = [problem for problem in problems if problem.severity == "error"]
             if errors and not self.skip_bad:
                 raise _stop(errors[0], "--skip-bad --resume")
-        return Output(files, {key: count for key, count in counts.items() if count}, record)
+        return ItemResult(files, {key: count for key, count in counts.items() if count}, record)
 
     def only_copies(self) -> bool:
         """Whether a few frames spread over the job all need neither decoding nor tracing."""
@@ -216,7 +216,7 @@ class _Tally:
         self._windows: dict[str, Any] = {}
 
     def records(
-        self, entries: Iterable[Entry], frames: Sequence[Planned]
+        self, entries: Iterable[FinishedItem], frames: Sequence[Planned]
     ) -> Iterator[tuple[str, Any]]:
         for number, sizes, counts, record in entries:
             for key, count in counts.items():

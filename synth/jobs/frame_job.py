@@ -1,24 +1,20 @@
 """Jobs whose items are frames, written in our own layout."""
 
-import hashlib
-import os
-import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from synth.core.frame import Frame, Modality
 from synth.datasets.dataset import Dataset
 from synth.datasets.export import native
+from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.pixels.images import JPEG_QUALITY, Encoded, ImageFormat
+from synth.datasets.related import derived_meta
 from synth.runner.job import WORKER_START_S
-from synth.runner.run import Job, Output, RunOptions, Summary, run_job
-
-_FIXED_SIZE = (".bmp", ".tif", ".tiff")  # often uncompressed, so that an edit keeps the size
+from synth.runner.run import ItemResult, Job, RunOptions, Summary, run_job
 
 
 class Made(NamedTuple):
@@ -85,6 +81,7 @@ def run_frame_job(job: FrameJob, out: Path | str, options: RunOptions | None = N
         identity,
         load=job.load,
         finish=lambda _: native.dataset_files(root, job.classes, info),
+        finish_reads_output=True,
         sources=job.sources,
         group_size=job.group_size,
         load_in_driver=job.load_in_driver,
@@ -94,48 +91,12 @@ def run_frame_job(job: FrameJob, out: Path | str, options: RunOptions | None = N
     return run_job(items, root, options)
 
 
-def source_paths(dataset: Dataset) -> list[Path]:
-    """What an output may not overlap: the root, and images that its lists name elsewhere."""
-    if dataset.root.is_file():  # one image or video, beside which the output may go
-        return [dataset.root]
-    files = {picture.file for entry in dataset.entries for picture in entry.pictures.values()}
-    return [dataset.root, *map(Path, sorted({os.path.dirname(file) for file in files}))]
-
-
-def fingerprint(dataset: Dataset) -> str:
-    """Changes with the frames' names and splits, with their labels, and with their images.
-
-    It holds no path or date, so a moved or copied source matches. A compressed image is judged by
-    its size, which spares reading them all before a resume.
-    """
-    images, labels = hashlib.sha256(), hashlib.sha256()
-    checksum = lru_cache(maxsize=16)(_checksum)  # one COCO file serves many frames
-    for index, entry in enumerate(dataset.entries):
-        marks = {
-            name: (checksum if file.lower().endswith(_FIXED_SIZE) else os.path.getsize)(file)
-            for name, (file, _, _) in entry.pictures.items()
-        }
-        images.update(ascii((entry.split, entry.stem, marks)).encode())
-        labels.update(ascii([checksum(file) for file in dataset.label_files(index)]).encode())
-    return (
-        f"{len(dataset)} frames, images {images.hexdigest()[:8]}, labels {labels.hexdigest()[:8]}"
-    )
-
-
-def _checksum(file: str) -> int:
-    crc = 0
-    with suppress(OSError), open(file, "rb", buffering=0) as stream:  # the reader reports those
-        while block := stream.read(1 << 16):
-            crc = zlib.crc32(block, crc)
-    return crc
-
-
 def as_made(result: Any) -> Made:
     return Made(result) if isinstance(result, Frame) else Made(*result)
 
 
 def _read(dataset: Dataset, keep: Sequence[Modality], index: int) -> tuple[int, Made]:
-    frame = dataset[index]
+    frame = replace(dataset[index], meta=derived_meta(dataset, index))
     originals = {name: dataset.original(index, name) for name in frame.views if name in keep}
     return index, Made(frame, originals=originals)
 
@@ -153,11 +114,11 @@ def _remake(make: Callable[[int, Frame], Any], item: tuple[int, Made]) -> Made:
 
 def _encode(
     make: Callable[[Any], Any], classes: list[str], format: ImageFormat, quality: int, item: Any
-) -> Output:
+) -> ItemResult:
     frame, own_counts, originals = as_made(make(item))
     boxes = next(iter(frame.views.values())).boxes  # a pair's objects count once
     counts = Counter({"frames": 1, f"split/{frame.split}": 1, "ignored": int(boxes.ignore.sum())})
     counts["night"] = int(bool(frame.meta.get("night")))
     counts.update(f"boxes/{classes[class_id]}" for class_id in boxes.class_id[~boxes.ignore])
     counts.update(own_counts)
-    return Output(native.frame_files(frame, classes, format, quality, originals), +counts)
+    return ItemResult(native.frame_files(frame, classes, format, quality, originals), +counts)

@@ -14,7 +14,7 @@ WORKER_START_S, TORCH_WORKER_START_S = 0.5, 3.0  # roughly, until a new worker's
 
 
 @dataclass(frozen=True)
-class Output:
+class ItemResult:
     """What one item becomes."""
 
     files: Files
@@ -22,11 +22,11 @@ class Output:
     record: Any = None  # plain JSON, handed to `Job.finish`
 
 
-class Entry(NamedTuple):
+class FinishedItem(NamedTuple):
     """A finished item."""
 
     number: int
-    sizes: dict[str, int]  # bytes in each of its files
+    files: dict[str, str]  # the `content_mark` of each
     counts: dict[str, int]
     record: Any
 
@@ -41,15 +41,17 @@ class Job:
     little ahead of the workers, so it can be a simulator's capture.
 
     `finish` runs in the driver and returns the files that describe the whole set. It gets the
-    finished items in order, and may iterate over them more than once.
+    finished items in order, without those that the user has since moved or deleted a file of, and
+    may iterate over them more than once.
     """
 
     name: str
     count: int
-    work: Callable[[Any], Output]
+    work: Callable[[Any], ItemResult]
     settings: Mapping[str, Any]  # plain JSON: all that decides the output. A resume must match it
     load: Callable[[int], Any] = int
-    finish: Callable[[Iterable[Entry]], Files] = lambda _: {}
+    finish: Callable[[Iterable[FinishedItem]], Files] = lambda _: {}
+    finish_reads_output: bool = False  # so it is not called again once the set is complete
     sources: Sequence[Path] = ()  # folders that are read; the output may not overlap them
     group_size: int = 1  # this many consecutive items are cheaper together, and share a shard
     load_in_driver: bool = False
@@ -71,6 +73,9 @@ class Shard(NamedTuple):
         if not match or int(match[1]) >= int(match[2]):
             raise SynthError(f"--shard {text}: write I/N with I from 0 to N-1, such as 0/4 to 3/4.")
         return cls(int(match[1]), int(match[2]))
+
+    def __str__(self) -> str:
+        return f"{self.part}-of-{self.parts}"
 
     def holds(self, number: int, group_size: int) -> bool:
         return number // group_size % self.parts == self.part
@@ -100,7 +105,8 @@ class Summary:
 
     out: Path
     total: int  # items in the whole job
-    done: int  # items in the folder; fewer than `total` while other shards are missing
+    done: int  # items made so far; fewer than `total` while other shards are missing
     written: int  # items made by this run
-    counts: Counter[str]  # summed over all `done` items
+    counts: Counter[str]  # summed over the `done` items that are still there
     seconds: float
+    removed: int = 0  # `done` items of which the user has moved or deleted a file

@@ -1,4 +1,4 @@
-"""The log of what a job wrote: one JSON line an item, written before the item's files."""
+"""The log of what a job wrote: one JSON line an item, written between staging and delivery."""
 
 import json
 from array import array
@@ -7,20 +7,20 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.runner.job import Entry
+from synth.runner.job import FinishedItem
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
-def encode(entry: Entry) -> bytes:
+def encode(entry: FinishedItem) -> bytes:
     return _ENCODER.encode(entry).encode() + b"\n"
 
 
-def _decode(line: bytes) -> Entry:
-    return Entry(*json.loads(line.decode()))
+def _decode(line: bytes) -> FinishedItem:
+    return FinishedItem(*json.loads(line.decode()))
 
 
-def read(path: Path) -> Iterator[tuple[int, Entry]]:
+def read(path: Path) -> Iterator[tuple[int, FinishedItem]]:
     """Yield each entry with its offset. A line that a kill or a full disk cut short is skipped."""
     offset = 0
     with path.open("rb") as file:
@@ -46,13 +46,10 @@ class Index:
     def add(self, number: int, journal: int, offset: int) -> None:
         self._places[number] = offset * len(self.journals) + journal
 
-    def __contains__(self, number: int) -> bool:
-        return self._places[number] >= 0
-
     def __len__(self) -> int:
         return len(self._places) - self._places.count(-1)
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[FinishedItem]:
         return map(_decode, self.lines())
 
     def lines(self) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from queue import LifoQueue
 from typing import Any
 
 from synth.core.errors import SynthError
-from synth.runner.job import Output
+from synth.runner.job import ItemResult
 from synth.runner.worker import SINGLE_THREADED, Task
 
 ATTEMPTS = 3
@@ -44,7 +44,7 @@ class _Worker:
         self._process: Any = None
         self._closed = False
 
-    def run(self, items: Sequence[Any]) -> list[Output]:
+    def run(self, items: Sequence[Any]) -> list[ItemResult]:
         for _ in range(ATTEMPTS):
             try:
                 if self._process is None and not self._closed:
@@ -97,10 +97,10 @@ class LocalPool:
         for worker in workers:
             self._idle.put(worker)
 
-    def submit(self, items: Sequence[Any]) -> Future[list[Output]]:
+    def submit(self, items: Sequence[Any]) -> Future[list[ItemResult]]:
         return self._threads.submit(self._run, items)
 
-    def _run(self, items: Sequence[Any]) -> list[Output]:
+    def _run(self, items: Sequence[Any]) -> list[ItemResult]:
         worker = self._idle.get()
         try:
             return worker.run(items)

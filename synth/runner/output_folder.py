@@ -1,290 +1,319 @@
-"""The folder a job writes: who may write there, what is finished, and what is ours to remove.
+"""Claiming the folder that a command writes. Every command does so here.
 
-.synth/run.json                 the job's settings, and the files that `finish` wrote
-.synth/journal[-I-of-N].jsonl   the items; shards' journals become one when all are done
-.synth/I-of-N.lock              held while that shard runs
-.synth/gate                     held while a run starts or finishes
+The rule is that a file is ours only while it is as we wrote it. Nothing else is ever replaced or
+removed.
 """
 
 import json
+import logging
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from synth.core.errors import SynthError
-from synth.core.files import PARTIAL_SUFFIX, busy, refuse_file_as_folder, write_atomic
-from synth.runner import journal
-from synth.runner.job import Entry, Files, Job, Output, RunOptions, Shard
+from synth.core.files import busy, content_mark, refuse_file_as_folder, write_atomic
+from synth.runner.job import Files, Shard
+from synth.runner.ledger import FORMAT_VERSION, NOT_A_FILE, Ledger, RunRecord, found_mark
+from synth.runner.sources import refuse_links_into, refuse_overlap
+from synth.runner.staging import Outage, Staging, recover
+from synth.runner.survey import Survey, survey, top_level
 
-STATE_DIR = ".synth"
-FORMAT_VERSION = 1
-_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
-_PARTIAL_NAME = re.compile(rf"\..*\.\d+{re.escape(PARTIAL_SUFFIX)}")
+_WHOLE = Shard()
+_log = logging.getLogger(__name__)
 
 
 class OutputFolder:
-    """One run's hold on the folder. Use `claim`, then `write` each item, then `finish`."""
+    """One run's hold on a folder. It can be pickled, so that a child process writes for the run."""
 
-    def __init__(self, root: Path, job: Job, options: RunOptions) -> None:
-        self.root, self._job, self._options = root, job, options
-        self._shard = Shard.parse(options.shard)
-        # Shards take whole groups in turn, unless that would leave one of them with nothing.
-        self._turn_size = max(1, min(job.group_size, job.count // self._shard.parts))
-        self._state = root / STATE_DIR
-        self._name = "{}-of-{}".format(*self._shard)
-        self._merged = self._state / "journal.jsonl"
-        self._journal = self._state / f"journal-{self._name}.jsonl"
-        self._gate = FileLock(self._state / "gate")
-        identity = {"job": job.name, "items": job.count, **job.settings}
-        self._settings = json.loads(json.dumps(identity))
-        self._folders: set[str] = set()
-        self.missing: list[range] = []
+    def __init__(self, root: Path, shard: Shard = _WHOLE) -> None:
+        self.root, self.shard, self.ledger = root, shard, Ledger(root)
+        self.staging = Staging(self.ledger, shard)
+        self.neighbours: set[str] = set()
+        self.outages: list[Outage] = []
+        self._checked: set[str] = set()
 
-    @contextmanager
-    def claim(self) -> Iterator["OutputFolder"]:
-        """Take the folder, or refuse before anything in it has changed."""
-        self._refuse_overlap()
-        self._refuse_foreign_folder()
-        self._state.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._state / f"{self._name}.lock")
-        with ExitStack() as stack:
-            with self._gate:
-                running = self._running()
-                if any(
-                    other == self._shard or other.parts != self._shard.parts for other in running
-                ):
-                    raise busy(self.root)
-                lock.acquire()
-                stack.callback(self._release, lock)
-                self._prepare(alone=not running)
-            yield self
+    @property
+    def scratch(self) -> Path:
+        """A hidden folder for what only a resume needs. --overwrite removes it unseen."""
+        return self.ledger.state / "scratch"
 
-    def write(self, number: int, output: Output) -> None:
-        files = _as_bytes(output.files)
-        self._refuse_foreign_files(files)
-        sizes = {name: len(content) for name, content in files.items()}
-        line = journal.encode(Entry(number, sizes, dict(output.counts), output.record))
-        with open(self._journal, "ab") as file:
-            file.write(line)
-        for name, content in files.items():
-            write_atomic(self._path(name), content)
+    def write(self, files: Files, *, unless_removed: bool = False) -> None:
+        """Write or bring up to date these files, all or none, but leave those the user edited.
 
-    def finish(self, summarise: Callable[[journal.Index], Any]) -> Any:
-        """Describe the items that are there now, and return `summarise` of them."""
-        with self._gate:
-            entries = self._finished()
-            files = (
-                _as_bytes(self._job.finish(entries)) if len(entries) or not self._job.count else {}
-            )
-            ours = set(self._read_run()["files"])
-            self._refuse_foreign_files(files.keys() - ours)
-            self._write_run(ours | files.keys())
-            for name, content in files.items():
-                write_atomic(self._path(name), content)
-            self._remove(ours - files.keys())
-            self._write_run(files)
-            summary = summarise(entries)
-            if len(entries) == self._job.count:
-                self._merge(entries)
-            return summary
-
-    def _refuse_overlap(self) -> None:
-        out = self.root.resolve()
-        for source in (Path(source).resolve() for source in self._job.sources):
-            if _is_within(out, source) or _is_within(source, out):
-                raise SynthError(
-                    f"--out {self.root} overlaps the source {source}. Choose a folder outside it."
+        With `unless_removed`, a file that the user has moved or deleted is not written again.
+        """
+        known, fresh, marks = self.ledger.read_files(), {}, {}
+        declined = {}
+        for name, content in as_bytes(files).items():
+            found, mark = found_mark(self.path(name)), content_mark(content)
+            ours = known.get(name, [])
+            if found == mark:
+                marks[name] = [mark]
+            elif found in ours or (found is None and not (ours and unless_removed)):
+                fresh[name], marks[name] = content, [mark]
+            elif not ours:
+                raise in_the_way(self.root / name)
+            elif mark not in ours:
+                declined[name] = content
+        self.staging.stage(fresh)
+        both = {name: [*known.get(name, ()), *marks[name]] for name in marks}
+        self.ledger.write_files(known | both, self.shard)
+        self.staging.deliver(fresh)
+        if both != marks:
+            self.ledger.write_files(known | marks, self.shard)
+        for name, content in declined.items():
+            aside = self.ledger.state / "unwritten" / name
+            if not aside.exists():
+                _log.warning(
+                    "Warning: %s stays as you left it. Its new version is %s.",
+                    *(self.root / name, aside),
                 )
+            write_atomic(aside, content)
 
-    def _refuse_foreign_folder(self) -> None:
-        refuse_file_as_folder(self.root)
-        if not self.root.exists():
-            return
-        is_ours = (self._state / "run.json").exists()
-        if not (self._looks_empty() or is_ours or self._options.overwrite):
-            raise SynthError(
-                f"{self.root} is not empty, and holds no run to resume. Choose another --out, or "
-                "add --overwrite to write beside the files that are there."
-            )
+    def remove(self, names: Iterable[str]) -> None:
+        """Remove those of these files that are as `write` left them."""
+        known = self.ledger.read_files()
+        for name in known.keys() & names:
+            found = found_mark(path := self.path(name))
+            if found in known[name]:
+                os.unlink(path)
+            if found in (None, *known[name]):
+                del known[name]
+        self.ledger.write_files(known, self.shard)
 
-    def _looks_empty(self) -> bool:
-        return set(os.listdir(self.root)) <= _CLUTTER | {STATE_DIR}
+    def inner(self, name: str) -> Path:
+        """A folder for another command's whole output, which --overwrite clears with this one.
 
-    def _running(self) -> list[Shard]:
-        """The shards that other processes are working on."""
-        running = []
-        for path in self._state.glob("*-of-*.lock"):
-            try:
-                FileLock(path).acquire(blocking=False).lock.release()
-            except Timeout:
-                running.append(Shard.parse(path.stem.replace("-of-", "/")))
-            else:
-                path.unlink(missing_ok=True)
-        return running
-
-    def _release(self, lock: FileLock) -> None:
-        with self._gate:
-            lock.release()
-            Path(lock.lock_file).unlink(missing_ok=True)
-            if not self._journals() and not self._running():  # it failed before its first item
-                (self._state / "run.json").unlink(missing_ok=True)
-
-    def _prepare(self, alone: bool) -> None:
-        """Check the earlier run against this one, clear what must go, and list what is missing."""
-        earlier = self._read_run()
-        if earlier and alone and self._looks_empty():  # as `rm -r DIR/*` leaves it
-            self._clear([])
-            earlier = {}
-        changes = list(differences(earlier["settings"], self._settings)) if earlier else []
-        resume, overwrite = self._options.resume, self._options.overwrite
-        if changes and resume:
-            raise SynthError(
-                f"Cannot resume {self.root}: {'; '.join(changes[:4])}. Repeat the earlier "
-                "settings, or use --overwrite or another --out."
-            )
-        started = earlier and (changes or self._shard.parts == 1 or self._has_own_entries())
-        if started and not (resume or overwrite):
-            raise SynthError(
-                f"{self.root} holds an earlier run. Add --resume to finish it or --overwrite to "
-                "replace it, or choose another --out."
-            )
-        if overwrite and earlier and (changes or self._shard.parts == 1):
-            if not alone:
-                raise busy(self.root)
-            self._clear(earlier["files"])
-            earlier = {}
-        if not earlier:
-            self._write_run([])
-        finished = journal.Index([], self._job.count) if overwrite else self._finished()
-        self._drop_unfinished(finished, alone)
-        size, count = self._turn_size, self._job.count
-        for start in range(self._shard.part * size, count, size * self._shard.parts):
-            for number in range(start, min(start + size, count)):
-                if number not in finished:
-                    extends = self.missing and self.missing[-1].stop == number
-                    first = self.missing.pop().start if extends else number
-                    self.missing.append(range(first, number + 1))
-
-    def _journals(self) -> list[Path]:
-        return sorted(self._state.glob("journal*.jsonl"))
-
-    def _entries(self) -> Iterator[Entry]:
-        return (entry for path in self._journals() for _, entry in journal.read(path))
-
-    def _is_own(self, entry: Entry) -> bool:
-        return self._shard.holds(entry.number, self._turn_size)
-
-    def _has_own_entries(self) -> bool:
-        return any(map(self._is_own, self._entries()))
-
-    def _finished(self) -> journal.Index:
-        """The items whose files are all there, at their full size."""
-        index = journal.Index(self._journals(), self._job.count)
-        for position, path in enumerate(index.journals):
-            was_complete = path == self._merged
-            for offset, entry in journal.read(path):
-                with suppress(FileNotFoundError, IndexError):
-                    if all(self._is_whole(*file, was_complete) for file in entry.sizes.items()):
-                        index.add(entry.number, position, offset)
-        return index
-
-    def _is_whole(self, name: str, size: int, was_complete: bool) -> bool:
-        found = os.stat(f"{self.root}/{name}").st_size
-        # Labels of a complete set that now differ were corrected by their owner, and must stay.
-        return found == size or (was_complete and found > 0 and name.endswith((".txt", ".xml")))
-
-    def _drop_unfinished(self, finished: journal.Index, alone: bool) -> None:
-        for entry in self._entries():
-            if self._is_own(entry) and entry.number not in finished:
-                self._remove(entry.sizes)
-        if alone:
-            self._remove_partials()
-        if self._journal.exists():
-            with self._journal.open("ab") as file:
-                file.write(b"\n")  # ends a line that was cut short
-
-    def _clear(self, final_files: list[str]) -> None:
-        self._remove(final_files)
-        for entry in self._entries():
-            self._remove(entry.sizes)
-        self._remove_partials()
-        for folder in sorted(self._folders - {"."}, reverse=True):
-            with suppress(OSError):  # it holds something that is not ours
-                (self.root / folder).rmdir()
-        for path in self._journals():
-            path.unlink()
-
-    def _merge(self, entries: journal.Index) -> None:
-        """Leave one journal in item order, whatever the workers, shards and resumes were."""
-        partial = self._state / f".journal.{os.getpid()}{PARTIAL_SUFFIX}"
-        with partial.open("wb") as file:
-            file.writelines(entries.lines())
-        partial.replace(self._merged)
-        for path in set(entries.journals) - {self._merged}:
-            path.unlink()
-        self._remove_partials()
-
-    def _remove(self, names: Iterable[str]) -> None:
-        for name in names:
-            with suppress(FileNotFoundError):
-                os.unlink(self._path(name))
-
-    def _remove_partials(self) -> None:
-        for folder in self._folders | {".", STATE_DIR}:
-            # Path.glob would hold the whole listing in memory.
-            with suppress(FileNotFoundError), os.scandir(self.root / folder) as found:
-                for entry in found:
-                    if _PARTIAL_NAME.fullmatch(entry.name):
-                        Path(entry).unlink(missing_ok=True)
-
-    def _path(self, name: str) -> str:
-        """Where a file goes. Names come from journals and source stems, so they are checked."""
-        path = os.path.join(self.root, name)
-        folder = name.rpartition("/")[0] or "."
-        if folder not in self._folders or "\\" in name or name.rfind("/") == 0:
-            if not Path(path).parent.resolve().is_relative_to(self.root.resolve()):
-                raise SynthError(f"{path} leads outside {self.root}. Choose another --out.")
-            self._folders.update(map(str, PurePosixPath(name).parents))
+        Run that command with `resume=True`, which also starts in an empty folder.
+        """
+        path, run = Path(self.path(name)), self.ledger.read_run()
+        assert run
+        if name not in run.inner:
+            if top_level(path):
+                raise in_the_way(path)
+            run.inner = sorted([*run.inner, name])
+            self.ledger.write_run(run)
         return path
 
-    def _refuse_foreign_files(self, names: Iterable[str]) -> None:
-        for name in names:
-            if os.path.lexists(path := self._path(name)):
-                raise SynthError(
-                    f"{path} is in the way, and is not this tool's to replace. Move it and add "
-                    "--resume, or choose another --out."
-                )
+    def path(self, name: str) -> str:
+        """Where a file goes. Names come from records and users' stems, so they are checked."""
+        path, parent = os.path.join(self.root, name), name.rpartition("/")[0]
+        if (top := name.partition("/")[0]) in self.neighbours:
+            raise in_the_way(self.root / top)
+        if parent not in self._checked or "\\" in name or name.startswith("/"):
+            if not Path(path).parent.resolve().is_relative_to(self.root.resolve()):
+                raise SynthError(f"{path} leads outside {self.root}. Choose another --out.")
+            self._checked.add(parent)
+        return path
 
-    def _read_run(self) -> dict[str, Any]:
-        path = self._state / "run.json"
+
+@contextmanager
+def claim(
+    out: Path | str,
+    command: str,
+    settings: Mapping[str, Any],
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    sources: Iterable[Path] = (),
+    writes: Iterable[str] = (),
+    inherited: Sequence[str] = (),
+    shard: Shard = _WHOLE,
+    holds: Callable[[int], bool] = lambda _: True,
+) -> Iterator[OutputFolder]:
+    """Hold `out` for one run, or refuse before any of its files has changed.
+
+    `settings` is plain JSON of all that decides the output; a resume must match it. `sources` are
+    the files and folders that the run reads. `writes` names files or folders that it will make, so
+    that one of the user's is found before the work. `inherited` are patterns for what release 0.1.0
+    wrote here without a record. `holds` tells the items of `shard`.
+    """
+    folder = OutputFolder(Path(out).expanduser(), shard)
+    root, ledger, sources, writes = folder.root, folder.ledger, list(sources), list(writes)
+    wanted = json.loads(json.dumps({"job": command, **settings}))
+    refuse_overlap(root, sources)
+    refuse_file_as_folder(root)
+    if (present := top_level(root)) and not ledger.run_file.exists():
+        _refuse_foreign(ledger, present, overwrite, writes, inherited)
+
+    def prepare(running: list[Shard]) -> None:
+        run = ledger.read_run()
+        changes = list(differences(run.settings, wanted)) if run else []
+        emptied = not (running or top_level(root))  # as `rm -r DIR/*` leaves it
+        afresh = not run or run.clearing or emptied
+        if run and not afresh:
+            own = changes or shard.parts == 1 or any(holds(i.number) for i in ledger.items())
+            _refuse_flags(root, run, changes, resume, overwrite, bool(own))
+            afresh = overwrite and (bool(changes) or shard.parts == 1 or run.format_version == 1)
+        if afresh and running and run:
+            raise busy(root)
+        if not emptied:
+            folder.outages = recover(ledger, running)
+        if afresh or overwrite:
+            found = survey(ledger, inherited) if afresh else survey(ledger, holds=holds)
+            found.refuse_changes()
+            if found.ours or found.inner:
+                refuse_links_into(root, sources)
+            if afresh:
+                _refuse_neighbours(root, found, writes)
+                found.clear()
+        if afresh or not run:
+            run = RunRecord(wanted, sorted(top_level(root)))
+            ledger.write_run(run)
+        elif gone := set(run.neighbours) - top_level(root):
+            run.neighbours = sorted(set(run.neighbours) - gone)
+            ledger.write_run(run)
+        folder.neighbours = set(run.neighbours)
+        for name in writes:
+            folder.path(name)
+
+    with _held(folder, prepare):
+        yield folder
+
+
+def add_files(
+    out: Path | str,
+    files: Files,
+    *,
+    overwrite: bool = False,
+    sources: Iterable[Path] = (),
+    replaces: Sequence[str] = (),
+    inherited: Sequence[str] = (),
+) -> None:
+    """Write a few files into any folder. In a run's folder they become part of that run.
+
+    With `overwrite`, our earlier files of these names, or that match a pattern of `replaces`, go.
+    `inherited` names files that release 0.1.0 may have written here without a record.
+    """
+    folder = OutputFolder(Path(out).expanduser())
+    root, ledger = folder.root, folder.ledger
+    refuse_overlap(root, sources)
+    refuse_file_as_folder(root)
+
+    def check() -> tuple[dict[str, list[str]], list[str]]:
+        known, report = ledger.read_files(), Survey(ledger, None)
+        for name in set(inherited) - known.keys():
+            if (found := found_mark(folder.path(name))) not in (None, NOT_A_FILE):
+                known[name] = [str(found)]
+        stale = [n for n in known if any(fnmatchcase(n, p) for p in (*replaces, *inherited))]
+        for name in sorted({*files, *stale}):
+            if (found := found_mark(folder.path(name))) is None:
+                continue
+            if name not in known:
+                raise in_the_way(root / name, "Move it")
+            if not overwrite:
+                raise SynthError(f"{root / name} exists. Add --overwrite, or choose another --out.")
+            if found not in known[name]:
+                report.changed.append(name)
+        report.refuse_changes()
+        return known, [name for name in stale if name not in files]
+
+    check()  # so that a refusal leaves no records in a folder of the user's
+    with _held(folder, lambda running: recover(ledger, running)):
+        known, stale = check()
+        ledger.write_files(known, folder.shard)
+        folder.write(files)
+        folder.remove(stale)
+
+
+@contextmanager
+def _held(folder: OutputFolder, prepare: Callable[[list[Shard]], Any]) -> Iterator[None]:
+    ledger, shard = folder.ledger, folder.shard
+    ledger.state.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(ledger.state / f"{shard}.lock")
+    with ExitStack() as stack:
+        with ledger.gate():
+            running = ledger.running()
+            if any(other == shard or other.parts != shard.parts for other in running):
+                raise busy(folder.root)
+            prepare(running)
+            lock.acquire()
+            stack.callback(_release, folder, lock)
+            folder.staging.open()
+        yield
+
+
+def _release(folder: OutputFolder, lock: FileLock) -> None:
+    ledger = folder.ledger
+    with ledger.gate():
         try:
-            run = json.loads(path.read_bytes())
-            if run["format_version"] > FORMAT_VERSION:
-                raise SynthError(f"A newer release wrote {self.root}. Upgrade, or change --out.")
-            return {"settings": run["settings"], "files": run["files"]}
-        except FileNotFoundError:
-            return {}
-        except (ValueError, KeyError, TypeError) as error:
-            raise SynthError(f"{path} is damaged. Choose another --out.") from error
-
-    def _write_run(self, files: Iterable[str]) -> None:
-        run = {"format_version": FORMAT_VERSION, "settings": self._settings, "files": sorted(files)}
-        write_atomic(self._state / "run.json", json.dumps(run, indent=1))
+            with suppress(OSError):  # the next run completes it
+                folder.staging.close()
+        finally:
+            lock.release()
+            Path(lock.lock_file).unlink(missing_ok=True)
+        run = ledger.read_run()
+        if run and not (run.inner or ledger.journals() or ledger.read_files() or ledger.running()):
+            ledger.run_file.unlink()  # it failed before its first file, so there is no run
 
 
-def _as_bytes(files: Files) -> dict[str, bytes]:
-    return {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
+def _refuse_foreign(
+    ledger: Ledger, present: set[str], overwrite: bool, writes: list[str], inherited: Sequence[str]
+) -> None:
+    root = ledger.root
+    is_older = any(fnmatchcase(name, pattern) for name in present for pattern in inherited)
+    if not overwrite:
+        if is_older:
+            raise _earlier_release(root)
+        raise SynthError(
+            f"{root} is not empty, and holds no run to resume. Choose another --out, or "
+            "add --overwrite to write beside the files that are there."
+        )
+    if not is_older and not ledger.state.exists():
+        for name in sorted(present.intersection(writes)):
+            raise in_the_way(root / name, "Move it")
 
 
-def _is_within(path: Path, folder: Path) -> bool:
-    """Compares inodes, so another letter case or a bind mount does not hide an overlap."""
-    above = (path, *path.parents)
-    return folder.exists() and any(step.exists() and step.samefile(folder) for step in above)
+def _refuse_neighbours(root: Path, found: Survey, writes: list[str]) -> None:
+    """Stop before clearing if a name that the run needs would still be taken afterwards."""
+    going = {name.partition("/")[0] for name in found.ours}
+    going |= {inner.ledger.root.relative_to(root).parts[0] for inner in found.inner}
+    for name in sorted(top_level(root).intersection(writes) - going):
+        raise in_the_way(root / name, "Move it")
+
+
+def _refuse_flags(
+    root: Path, run: RunRecord, changes: list[str], resume: bool, overwrite: bool, started: bool
+) -> None:
+    if run.format_version < FORMAT_VERSION and not overwrite:
+        raise _earlier_release(root)
+    if changes and resume:
+        raise SynthError(
+            f"Cannot resume {root}: {'; '.join(changes[:4])}. Repeat the earlier "
+            "settings, or use --overwrite or another --out."
+        )
+    if started and not (resume or overwrite):
+        raise SynthError(
+            f"{root} holds an earlier run. Add --resume to finish it or --overwrite to "
+            "replace it, or choose another --out."
+        )
+
+
+def _earlier_release(root: Path) -> SynthError:
+    return SynthError(
+        f"{root} holds an earlier run, by an earlier release, and this release cannot resume it. "
+        "What is there stays usable. Add --overwrite to replace it, or choose another --out."
+    )
+
+
+def in_the_way(path: Path | str, remedy: str = "Move it and add --resume") -> SynthError:
+    return SynthError(
+        f"{path} is in the way, and is not this tool's to replace. {remedy}, or choose another "
+        "--out."
+    )
+
+
+def as_bytes(files: Files) -> dict[str, bytes]:
+    """A file name that is not UTF-8 keeps its own bytes in a text that lists it."""
+    return {
+        name: data.encode(errors="surrogateescape") if isinstance(data, str) else data
+        for name, data in files.items()
+    }
 
 
 def differences(before: Any, now: Any, key: str = "") -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from synth.core.errors import SynthError, needs_extra
-from synth.runner.job import Output
+from synth.runner.job import ItemResult
 from synth.runner.local_pool import ATTEMPTS, usable_cores, worker_died
 from synth.runner.worker import SINGLE_THREADED, Task, run_batch
 
@@ -22,7 +22,7 @@ _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name,
 _unpickled: dict[str, Task] = {}  # in a worker: the task it ran last, with any model it has loaded
 
 
-def _run_on_worker(token: str, pickled_task: bytes, items: Sequence[Any]) -> list[Output]:
+def _run_on_worker(token: str, pickled_task: bytes, items: Sequence[Any]) -> list[ItemResult]:
     if token not in _unpickled:
         import cv2
 
@@ -45,7 +45,7 @@ class RayPool:
         """Follows the cluster, which may grow while the job runs."""
         return self._workers or max(1, int(self._ray.cluster_resources().get("CPU", 1)))
 
-    def submit(self, items: Sequence[Any]) -> Future[list[Output]]:
+    def submit(self, items: Sequence[Any]) -> Future[list[ItemResult]]:
         return self._remote.remote(*self._task, items).future()
 
 

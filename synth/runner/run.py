@@ -2,7 +2,6 @@
 
 import errno
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -11,15 +10,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from synth.core.errors import SynthError
-from synth.runner.job import Entry, Files, Job, Output, RunOptions, Summary
-from synth.runner.journal import Index
+from synth.runner.job import Files, FinishedItem, ItemResult, Job, RunOptions, Summary
+from synth.runner.job_folder import claim_for_job
 from synth.runner.local_pool import local_pool, usable_cores
-from synth.runner.output_folder import OutputFolder
 from synth.runner.progress import progress_bar
 from synth.runner.ray_pool import ray_pool, ray_session
 from synth.runner.worker import run_batch
 
-__all__ = ["Entry", "Files", "Job", "Output", "RunOptions", "Summary", "run_job"]
+__all__ = ["Files", "FinishedItem", "ItemResult", "Job", "RunOptions", "Summary", "run_job"]
 
 MAX_BATCH = 16  # bounds the memory in flight, and the work that a kill loses
 BATCH_S = 0.05  # quick items travel together until a batch takes this long
@@ -31,7 +29,7 @@ class Pool(Protocol):
     @property
     def size(self) -> int: ...
 
-    def submit(self, items: Sequence[Any]) -> Future[list[Output]]: ...
+    def submit(self, items: Sequence[Any]) -> Future[list[ItemResult]]: ...
 
 
 def run_job(job: Job, out: Path | str, options: RunOptions | None = None) -> Summary:
@@ -39,29 +37,24 @@ def run_job(job: Job, out: Path | str, options: RunOptions | None = None) -> Sum
     options = options or RunOptions()
     root, started = Path(out).expanduser(), time.perf_counter()
 
-    def summarise(entries: Index) -> Summary:
-        counts: Counter[str] = Counter()
-        for entry in entries:
-            counts.update(entry.counts)
-        seconds = time.perf_counter() - started
-        return Summary(root, job.count, len(entries), missing, counts, seconds)
-
     try:
         # Ray comes first, so that a wrong address costs nothing that --overwrite would remove.
-        with _cluster(options), OutputFolder(root, job, options).claim() as folder:
+        with _cluster(options), claim_for_job(root, job, options) as folder:
             missing = sum(map(len, folder.missing))
             outputs: Any = _outputs(job, options, chain.from_iterable(folder.missing), missing)
             with progress_bar(job.name, missing, options.progress) as advance, closing(outputs):
                 for number, output in outputs:
                     folder.write(number, output)
                     advance()
-            return folder.finish(summarise)
+            done, removed, counts = folder.finish()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise SynthError(
             f"Cannot write to {root}: {error.strerror}. Make room, then run again with --resume."
         ) from error
+    seconds = time.perf_counter() - started
+    return Summary(root, job.count, done, missing, counts, seconds, removed)
 
 
 def _cluster(options: RunOptions) -> AbstractContextManager[Any]:
@@ -70,7 +63,7 @@ def _cluster(options: RunOptions) -> AbstractContextManager[Any]:
 
 def _outputs(
     job: Job, options: RunOptions, numbers: Iterator[int], count: int
-) -> Iterator[tuple[int, Output]]:
+) -> Iterator[tuple[int, ItemResult]]:
     """Yield each item's output as it is ready, from Ray, from workers or from this process."""
     if not count:
         return
@@ -102,11 +95,11 @@ def _outputs(
 
 def _through(
     pool: Pool, job: Job, load: Callable[[int], Any], numbers: Iterator[int], count: int, size: int
-) -> Iterator[tuple[int, Output]]:
+) -> Iterator[tuple[int, ItemResult]]:
     """Keep two batches a worker in flight, so that none waits and memory stays bounded."""
     size = 1 if job.load_in_driver else min(size, MAX_BATCH)
     batches = _batches(numbers, count, size, job.group_size, pool.size)
-    flying: dict[Future[list[Output]], list[int]] = {}
+    flying: dict[Future[list[ItemResult]], list[int]] = {}
     while True:
         if batch := next(batches, None):
             try:

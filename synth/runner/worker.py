@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from synth.core.errors import SynthError
-from synth.runner.job import Output
+from synth.runner.job import ItemResult
 
 # Processes share the cores out, so the libraries inside each must not.
 SINGLE_THREADED = {
@@ -24,10 +24,10 @@ SINGLE_THREADED = {
     "OPENCV_FOR_THREADS_NUM": "1",
 }
 
-Task = Sequence[Callable[[Any], Any]]  # steps applied in turn; the last gives an `Output`
+Task = Sequence[Callable[[Any], Any]]  # steps applied in turn; the last gives an `ItemResult`
 
 
-def run_batch(task: Task, items: Sequence[Any]) -> list[Output]:
+def run_batch(task: Task, items: Sequence[Any]) -> list[ItemResult]:
     outputs = []
     for item in items:
         for step in task:

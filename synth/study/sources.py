@@ -16,10 +16,10 @@ from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.seeding import generator
 from synth.datasets.dataset import Dataset
+from synth.datasets.fingerprint import source_paths
 from synth.datasets.problems import read_text
 from synth.datasets.reader import open_dataset
 from synth.datasets.rows import class_key
-from synth.jobs.frame_job import source_paths
 from synth.jobs.render import render_dataset
 from synth.study.frames import Selection
 from synth.study.spec import Source, Study, TranslatorTraining

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -16,11 +16,13 @@ from cyclegan.errors import Diverged
 from cyclegan.settings import Settings
 from synth.config.layers import Overrides, parse_overrides, validate
 from synth.core.errors import SynthError
+from synth.core.weights import pack_weights, read_weights
+from synth.datasets.fingerprint import fingerprint, source_paths
+from synth.datasets.lineage import lineage_of
 from synth.datasets.pixels.images import encode_image
-from synth.jobs.frame_job import fingerprint, source_paths
-from synth.runner.job import Entry, Files, Job, Output, RunOptions
+from synth.runner.job import RunOptions
 from synth.runner.local_pool import usable_cores
-from synth.runner.output_folder import OutputFolder
+from synth.runner.output_folder import OutputFolder, claim
 from synth.runner.progress import progress_bar
 from synth.translate import train_data as data
 from synth.translate.sources import Source, plain_errors
@@ -28,7 +30,8 @@ from synth.translate.sources import Source, plain_errors
 if TYPE_CHECKING:
     from cyclegan.trainer import Trainer
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
+CHECKPOINT_FILE, LOSSES_FILE, SAMPLES = "checkpoint.safetensors", "losses.csv", "samples"
+_CHECKPOINT = "training checkpoint"
 REFINING = {"paired_weight": 1.0}  # here the pair is the input itself, and only holds it steady
 MAX_LOADERS = 6
 
@@ -75,48 +78,69 @@ def train_translator(
             settings,
         )
 
-        from cyclegan import storage
         from cyclegan.devices import pick_device
         from cyclegan.trainer import Trainer
         from cyclegan.translator import TRANSLATOR_FILE, Translator
 
         trainer = Trainer(settings, 1 if refine else 3, pick_device(device))
 
-        def saved_files(entries: Iterable[Entry]) -> Files:
-            done = {"steps_done": trainer.steps_done}
-            translator = Translator(
-                trainer.average,
-                trainer.architecture,
-                window,
-                source_window,
-                asdict(settings) | done,
-            )
-            return {  # the checkpoint comes last, so the others are never older than it
-                TRANSLATOR_FILE: translator.to_bytes(),
-                "losses.csv": _table([entry.record for entry in entries]),
-                CHECKPOINT_FILE: storage.pack("training checkpoint", trainer.snapshot(), done),
-            }
-
         sources = [*inputs, *thermal]
         identity = {"refine": refine, "weights": shares, "sources": list(map(fingerprint, sources))}
-        job = Job(
+        lineage, history = lineage_of(*sources), []
+
+        def save(folder: OutputFolder, losses: dict[str, float], sheet: bytes) -> None:
+            step = trainer.steps_done
+            history.append({"step": step, **losses})
+            training = asdict(settings) | {"steps_done": step}
+            translator = Translator(
+                trainer.average, trainer.architecture, window, source_window, training
+            )
+            state = {"steps_done": step, "history": history}
+            folder.write(
+                {
+                    f"{SAMPLES}/{step:07}.jpg": sheet,
+                    TRANSLATOR_FILE: translator.to_bytes(lineage.arrays),
+                    LOSSES_FILE: _table(history),
+                    CHECKPOINT_FILE: pack_weights(_CHECKPOINT, trainer.snapshot(), state, lineage),
+                }
+            )
+
+        with claim(
+            out,
             "cyclegan train",
-            math.ceil(settings.steps / settings.save_every),  # an item is one sample sheet
-            Output,
             asdict(settings) | identity,
-            finish=saved_files,
+            resume=resume,
+            overwrite=overwrite,
             sources=[path for dataset in sources for path in source_paths(dataset)],
-        )
-        root = Path(out).expanduser()
-        with OutputFolder(root, job, options).claim() as folder:
-            if resume and (root / CHECKPOINT_FILE).exists():
-                tensors, saved = storage.unpack("training checkpoint", root / CHECKPOINT_FILE)
-                trainer.restore(tensors, saved["steps_done"])
-            _train(trainer, crops, folder, options)
-        return root / TRANSLATOR_FILE
+            writes=[TRANSLATOR_FILE, CHECKPOINT_FILE, LOSSES_FILE, SAMPLES],
+        ) as folder:
+            file = folder.root / TRANSLATOR_FILE
+            if (folder.root / CHECKPOINT_FILE).exists():
+                saved = read_weights(folder.root / CHECKPOINT_FILE, _CHECKPOINT, "pt")
+                trainer.restore(saved.tensors, saved.settings["steps_done"])
+                history += saved.settings["history"]
+            elif file.exists():
+                if Translator.load(file, "cpu").training.get("steps_done") == settings.steps:
+                    return file
+                raise SynthError(
+                    f"Cannot resume {folder.root}: its {CHECKPOINT_FILE} is gone. Put it back, or "
+                    "start again with --overwrite or another --out."
+                )
+            _train(trainer, crops, folder, options, save)
+        if not file.exists():
+            raise SynthError(
+                f"{file} was moved or deleted after training ended. Train again with --overwrite."
+            )
+        return file
 
 
-def _train(trainer: Trainer, crops: Crops, folder: OutputFolder, options: RunOptions) -> None:
+def _train(
+    trainer: Trainer,
+    crops: Crops,
+    folder: OutputFolder,
+    options: RunOptions,
+    save: Callable[[OutputFolder, dict[str, float], bytes], None],
+) -> None:
     settings, saved_step = trainer.settings, trainer.steps_done
     loaders = options.workers or min(usable_cores(), MAX_LOADERS)
     left = settings.steps - trainer.steps_done
@@ -138,13 +162,7 @@ def _train(trainer: Trainer, crops: Crops, folder: OutputFolder, options: RunOpt
                     f"{error} {kept}. Start again with a lower rate, such as "
                     f"--set rate={settings.rate / 4:.2e}."
                 ) from error
-            number = (step - 1) // settings.save_every
-            if any(number in span for span in folder.missing):
-                sheet = {
-                    f"samples/{step:07}.jpg": encode_image(trainer.sample_sheet(batch)).content
-                }
-                folder.write(number, Output(sheet, record={"step": step, **losses}))
-            folder.finish(len)
+            save(folder, losses, encode_image(trainer.sample_sheet(batch)).content)
             saved_step = step
 
 

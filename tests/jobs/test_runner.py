@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 from toy_job import toy_job
 
 from synth.core.errors import SynthError
-from synth.runner import output_folder
 from synth.runner import run as runner
 from synth.runner.job import Shard
-from synth.runner.run import Output, RunOptions, run_job
+from synth.runner.run import ItemResult, RunOptions, run_job
+from synth.runner.staging import Staging
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
@@ -160,31 +160,52 @@ def test_a_second_run_is_refused_while_the_first_goes_on(slow_run, out):
             run(toy_job(200), out, **options)
 
 
-@pytest.mark.parametrize("writes", [0, 1, 2, 17, 49, 50, 51])
-def test_resume_after_a_full_disk(out, writes, monkeypatch, expected, digest):
-    write, allowed = output_folder.write_atomic, iter(range(writes))
+@pytest.mark.parametrize("step", ["stage", "deliver"])
+@pytest.mark.parametrize("writes", [0, 1, 17, 24])
+def test_resume_after_a_full_disk(out, step, writes, monkeypatch, expected, digest):
+    write, allowed = getattr(Staging, step), iter(range(writes))
 
-    def write_until_full(path, content):
-        if next(allowed, None) is None:
+    def write_until_full(staging, files):
+        write(
+            staging,
+            dict(list(files.items())[:1]) if (full := next(allowed, None) is None) else files,
+        )
+        if full:
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(SynthError, match=r"No space.*--resume"):
-        patch.setattr(output_folder, "write_atomic", write_until_full)
+        patch.setattr(Staging, step, write_until_full)
         run(toy_job(), out)
     run(toy_job(), out, resume=True)
     assert digest(out) == expected
 
 
-def test_resume_mends_lost_and_cut_files(out, expected, digest):
-    run(toy_job(), out)
-    (out / "raw/3.bin").unlink()
-    (out / "raw/7.bin").write_bytes(b"")
-    (out / "raw/.8.bin.123.partial").touch()
-    with (out / ".synth/journal.jsonl").open("ab") as journal:
-        journal.write(b'[3,{"ra')
-    assert run(toy_job(), out, resume=True).written == 2
+def test_resume_mends_what_a_power_cut_leaves(out, expected, digest):
+    """The last files are empty, and the journal's last line is cut short."""
+    with pytest.raises(SynthError):
+        run(toy_job(work=toys.fail_at_five), out)
+    (started := out / ".synth/staged-0-of-1/started").parent.mkdir()
+    started.touch()
+    journal = out / ".synth/journal-0-of-1.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-9])
+    for name in ("raw/3.bin", "text/0/3.txt", "text/1/4.txt"):
+        (out / name).write_bytes(b"")
+    os.utime(started.parent, (time.time() + 1,) * 2)
+    assert run(toy_job(), out, resume=True).written == 21
     assert digest(out) == expected
+
+
+def test_resume_leaves_deleted_and_emptied_files(out, digest, caplog):
+    with pytest.raises(SynthError):
+        run(toy_job(work=toys.fail_at_five), out)
+    (out / "raw/3.bin").unlink()
+    (out / "raw/2.bin").write_bytes(b"")
+    summary = run(toy_job(), out, resume=True)
+    assert (summary.written, summary.done, summary.removed) == (19, 24, 1)
+    assert not (out / "raw/3.bin").exists()
+    assert (out / "raw/2.bin").read_bytes() == b""
+    assert "3" not in (out / "index.txt").read_text().split()
+    assert "1 frame in" in caplog.text
 
 
 def test_resume_keeps_labels_that_were_edited(out):
@@ -230,15 +251,33 @@ def test_someone_elses_folder_is_not_touched(tmp_path, resume):
     assert os.listdir(tmp_path) == ["thesis.tex"]
 
 
-def test_overwrite_removes_only_what_was_written(out, tmp_path, digest):
+def test_overwrite_names_the_users_files_and_then_leaves_nothing_stale(out, tmp_path, digest):
     run(toy_job(), out)
-    for name in ("notes.txt", "raw/mine.bin"):
-        (out / name).write_text("mine")
+    mine = ["notes.txt", "raw/mine.bin", "text/0/3.txt"]
+    for name in mine:
+        (out / name).write_text("4")
+    before = digest(out)
+    with pytest.raises(
+        SynthError, match=r"changed: text/0/3.txt\s+added: notes.txt\s+added: raw/m"
+    ):
+        run(toy_job(1, salt="b"), out, overwrite=True)
+    assert digest(out) == before
+    for name in mine:
+        (out / name).unlink()
+    (out / "text/labels.cache").touch()
     run(toy_job(1, salt="b"), out, overwrite=True)
     run(toy_job(1, salt="b"), tmp_path / "fresh")
-    assert digest(out).items() > digest(tmp_path / "fresh").items()
-    assert digest(out).keys() - digest(tmp_path / "fresh").keys() == {"notes.txt", "raw/mine.bin"}
+    assert digest(out) == digest(tmp_path / "fresh")
     assert not (out / "text/1").exists()
+
+
+def test_files_that_were_there_first_stay_beside_every_run(out):
+    out.mkdir()
+    (out / "log.txt").write_text("mine")
+    for salt in "ab":
+        run(toy_job(salt=salt), out, overwrite=True)
+    assert (out / "log.txt").read_text() == "mine"
+    assert (out / "text/0/0.txt").read_text() == "b0"
 
 
 @pytest.mark.parametrize("name", ["raw/2.bin", "index.txt"])
@@ -254,10 +293,10 @@ def test_overwrite_never_replaces_someone_elses_file(out, name):
 def test_nothing_outside_the_folder_is_written_or_removed(out, tmp_path):
     (tmp_path / "keep.txt").touch()
     with pytest.raises(SynthError, match="outside"):
-        run(replace(toy_job(), work=lambda _: Output({"../new.txt": ""})), out)
+        run(replace(toy_job(), work=lambda _: ItemResult({"../new.txt": ""})), out)
     run(toy_job(), out)
     (out / ".synth/journal.jsonl").write_text('[0,{"../keep.txt":0},{},null]\n')
-    with pytest.raises(SynthError, match="outside"):
+    with pytest.raises(SynthError, match="added"):
         run(toy_job(), out, overwrite=True)
     assert sorted(os.listdir(tmp_path)) == ["keep.txt", "out"]
 
@@ -274,7 +313,7 @@ def test_the_output_may_not_overlap_a_source(tmp_path, target):
 
 def test_a_newer_format_is_refused(out):
     run(toy_job(), out)
-    (out / ".synth/run.json").write_text(json.dumps({"format_version": 2}))
+    (out / ".synth/run.json").write_text(json.dumps({"format_version": 3}))
     with pytest.raises(SynthError, match="newer release"):
         run(toy_job(), out, overwrite=True)
 

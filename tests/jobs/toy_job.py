@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.runner.run import Job, Output, RunOptions, run_job
+from synth.runner.run import ItemResult, Job, RunOptions, run_job
 
 
 def write_number(number, salt="", pause_s=0.0):
     time.sleep(pause_s)
     files = {f"text/{number % 3}/{number}.txt": f"{salt}{number}", f"raw/{number}.bin": b"\0\1"}
-    return Output(files, {"items": 1, "odd": number % 2}, number)
+    return ItemResult(files, {"items": 1, "odd": number % 2}, number)
 
 
 def list_records(entries):
@@ -49,7 +49,7 @@ def chatter(number, salt):
 def describe_process(number, salt):
     import cv2
 
-    return Output({f"{number}.txt": f"{os.getpid()} {cv2.getNumThreads()}"})
+    return ItemResult({f"{number}.txt": f"{os.getpid()} {cv2.getNumThreads()}"})
 
 
 if __name__ == "__main__":  # a slow run for a test to interrupt
