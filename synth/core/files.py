@@ -1,5 +1,6 @@
 """Writing files safely, and telling whether one has changed."""
 
+import json
 import os
 import zlib
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from synth.core.errors import SynthError
 
+STATE_DIR = ".synth"  # the records of an output folder
 PARTIAL_SUFFIX = ".partial"
 _BLOCK_BYTES = 1 << 16
 
@@ -17,6 +19,16 @@ def refuse_file_as_folder(out: Path) -> None:
         if path.exists() and not path.is_dir():
             inside = "" if path == out else f" lies in {path}, which"
             raise SynthError(f"--out {out}{inside} is a file. Choose a folder.")
+
+
+def refuse_unfinished(folder: Path) -> None:
+    """Our output without its closing files has no class names, and would pass for plain YOLO."""
+    state = folder / STATE_DIR
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        run = json.loads((state / "run.json").read_bytes())
+        described = run["files"] if run["format_version"] == 1 else any(state.glob("files*.json"))
+        if run.get("clearing") or (any(state.glob("journal*")) and not described):
+            raise SynthError(f"{folder} holds an unfinished run. Repeat its command with --resume.")
 
 
 def busy(out: Path) -> SynthError:

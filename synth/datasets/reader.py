@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import logging
 import os
@@ -11,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from synth.core.errors import SynthError
+from synth.core.files import refuse_unfinished
 from synth.core.frame import MODALITIES, Modality
 from synth.datasets.dataset import CameraFile, Dataset
 from synth.datasets.discovery.pairing import ListedImage, Listing, assemble
@@ -50,7 +50,7 @@ def open_dataset(
         ]
         dataset = replace(dataset, entries=as_told)
     if dataset is None:
-        _refuse_unfinished(source)
+        refuse_unfinished(source)
         root, listing = _list_folder(str(source)) if source.is_dir() else _list_file(str(source))
         exported = _exported_modality(root)
         if exported == "rgbt" or listing.four_channels:
@@ -70,13 +70,6 @@ def open_dataset(
             more = f" ({count - 1} more; `synth check` lists them)" if count > 1 else ""
             _log.warning("Warning: %s%s", first[kind], more)
     return dataset
-
-
-def _refuse_unfinished(folder: Path) -> None:
-    """Our output without its closing files has no class names, and would pass for plain YOLO."""
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        if not json.loads((folder / ".synth" / "run.json").read_bytes())["files"]:
-            raise SynthError(f"{folder} holds an unfinished run. Repeat its command with --resume.")
 
 
 def _exported_modality(root: str) -> str | None:

@@ -20,11 +20,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from synth.core.errors import SynthError
-from synth.core.files import file_mark, write_atomic
+from synth.core.files import STATE_DIR, file_mark, write_atomic
 from synth.runner import journal
 from synth.runner.job import FinishedItem, Shard
 
-STATE_DIR = ".synth"
 FORMAT_VERSION = 2
 NOT_A_FILE = "not a file"
 Marks = dict[str, list[str]]  # for each name, the contents that would be ours

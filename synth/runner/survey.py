@@ -11,9 +11,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.core.files import PARTIAL_SUFFIX, busy
+from synth.core.files import PARTIAL_SUFFIX, STATE_DIR, busy
 from synth.runner.job import Shard
-from synth.runner.ledger import NOT_A_FILE, STATE_DIR, Ledger, Marks, RunRecord, found_mark
+from synth.runner.ledger import NOT_A_FILE, Ledger, Marks, RunRecord, found_mark
 from synth.runner.released import vouched_files
 from synth.runner.staging import recover
 
@@ -111,8 +111,12 @@ def survey(
         has_records = (ledger.root / name / STATE_DIR).is_dir()
         return has_records and (name in run.inner or is_inherited(name))
 
+    skipped = set(run.neighbours)
+    if not found.run:  # the folder is the user's, and may be their home
+        tops = {name.partition("/")[0] for name in (*ledger.read_files(), *inherited)}
+        skipped = {n for n in os.listdir(ledger.root) if not any(fnmatchcase(n, t) for t in tops)}
     # Listing comes before the records, which a shard that is running writes before its files.
-    names = list(_files(ledger.root, "", is_inner, set(run.neighbours)))
+    names = list(_files(ledger.root, "", is_inner, skipped))
     marks: Marks = {}
     others = set()
     for name, known in ledger.read_files().items():
@@ -155,9 +159,7 @@ def _survey_inner(outer: Survey, prefix: str) -> None:
         recover(ledger, [])
         inner = survey(ledger)
     if inner.run:
-        inner.added += [
-            name for name in inner.run.neighbours if os.path.lexists(ledger.root / name)
-        ]
+        inner.added += top_level(ledger.root).intersection(inner.run.neighbours)
     else:
         inner.added += top_level(ledger.root) - {name.partition("/")[0] for name in inner.ours}
     outer.inner.append(inner)

@@ -119,7 +119,7 @@ def test_refining_changes_only_the_thermal_pixels(tmp_path, rgb_set, make_ir_set
         ({"steps": 0}, "steps must be from 1"),
         ({"generator": "unet"}, "fast or resnet9"),
         ({"overrides": ["cycle=3"]}, "Did you mean 'cycle_weight'"),
-        ({"device": "tpu"}, "no device 'tpu'"),
+        ({"device": "tpu"}, "no --device tpu"),
     ],
 )
 def test_mistakes_are_named_and_write_nothing(tmp_path, rgb_set, make_ir_set, options, message):

@@ -142,7 +142,7 @@ def test_a_pickle_is_never_run(tmp_path):
 
 def test_bad_models_are_named(tmp_path):
     (tmp_path / "cut.safetensors").write_bytes(DEFAULT_MODEL.read_bytes()[:5000])
-    header = json.dumps({"format_version": 2, "kind": "translator"})
+    header = json.dumps({"format_version": 3, "kind": "translator"})
     save_file({"x": torch.zeros(1)}, tmp_path / "new.safetensors", {"cyclegan": header})
     torch.save({"model.0.weight": torch.zeros(4, 3, 4, 4)}, tmp_path / "net_D.pth")
     for name, message in [

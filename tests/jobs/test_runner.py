@@ -257,9 +257,7 @@ def test_overwrite_names_the_users_files_and_then_leaves_nothing_stale(out, tmp_
     for name in mine:
         (out / name).write_text("4")
     before = digest(out)
-    with pytest.raises(
-        SynthError, match=r"changed: text/0/3.txt\s+added: notes.txt\s+added: raw/m"
-    ):
+    with pytest.raises(SynthError, match=r"changed: text/0/3.txt\s+added: notes.txt\s+added: raw"):
         run(toy_job(1, salt="b"), out, overwrite=True)
     assert digest(out) == before
     for name in mine:
