@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from airsim_envs.camera import Camera
+from airsim_envs.camera import SimCamera
 from airsim_envs.dialect import ImageType
 from airsim_envs.level import Area
-from airsim_envs.lighting import Light
-from airsim_envs.pose import Pose, Vector, as_vector
+from airsim_envs.lighting import LightSetting
+from airsim_envs.pose import NedVector, Pose, as_vector
 from airsim_envs.settings import vehicle_start_m
 
 _OVERVIEW_M, _CLOSE_UP_M = 80.0, 15.0
@@ -20,14 +20,14 @@ _FLATTEST_AIM_DEG = 15.0
 
 
 @dataclass(frozen=True)
-class View:
+class ShotRequest:
     altitude_m: float = 50.0  # above the point looked at
     pitch_deg: float = 45.0  # below the horizon
     yaw_deg: float = 0.0  # clockwise from north
     roll_deg: float = 0.0
     fov_deg: float = 60.0
-    light: Light = field(default_factory=Light)
-    daylight: Light | None = None  # also take the same view in this light
+    light: LightSetting = field(default_factory=LightSetting)
+    daylight: LightSetting | None = None  # also take the same view in this light
     aim_at_actor: bool = False  # look at a labelled actor of the level, not a spot in its area
     band: tuple[float, float] = (0.0, 1.0)  # the share of those to pick from, south to north
 
@@ -35,7 +35,7 @@ class View:
 class Aim:
     """Camera poses count from the vehicle's start; areas and actors from the player start."""
 
-    def __init__(self, camera: Camera, area: Area, landmarks: Sequence[str]) -> None:
+    def __init__(self, camera: SimCamera, area: Area, landmarks: Sequence[str]) -> None:
         self._camera, self._client = camera, camera.client
         self._area, self._landmarks = area, landmarks
         self.vehicle_start = Pose(vehicle_start_m(self._client.settings, self._client.vehicle))
@@ -43,7 +43,7 @@ class Aim:
     def _local(self, pose: Pose) -> Pose:
         return self.vehicle_start.inverse().then(pose)
 
-    def _above(self, point_m: Vector, height_m: float) -> Pose:
+    def _above(self, point_m: NedVector, height_m: float) -> Pose:
         north_m, east_m, down_m = point_m
         return self._local(Pose.facing((north_m, east_m, down_m - height_m), pitch_deg=-90))
 
@@ -55,7 +55,7 @@ class Aim:
             if pose.is_valid:
                 yield self._above(pose.position_m, _CLOSE_UP_M)
 
-    def draw(self, view: View, rng: np.random.Generator) -> Pose:
+    def draw(self, view: ShotRequest, rng: np.random.Generator) -> Pose:
         north_m, east_m, down_m = self._spot_m(view, rng)
         back_m = view.altitude_m / math.tan(math.radians(max(view.pitch_deg, _FLATTEST_AIM_DEG)))
         north_m -= back_m * math.cos(math.radians(view.yaw_deg))
@@ -66,7 +66,7 @@ class Aim:
         position_m = north_m, east_m, down_m
         return self._local(Pose.facing(position_m, view.yaw_deg, -view.pitch_deg, view.roll_deg))
 
-    def _spot_m(self, view: View, rng: np.random.Generator) -> Vector:
+    def _spot_m(self, view: ShotRequest, rng: np.random.Generator) -> NedVector:
         northness = rng.uniform(*view.band)
         if view.aim_at_actor and self._landmarks:
             name = self._landmarks[int(northness * len(self._landmarks))]

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from airsim_envs.client import Client
-from airsim_envs.dialect import Image, ImageType
+from airsim_envs.dialect import CapturedImage, ImageType
 from airsim_envs.errors import AirSimError, BadFrameError
 from airsim_envs.pose import Pose
 
@@ -14,7 +14,7 @@ SKY_BEYOND_M = 10_000.0  # Unreal's sky is a mesh, 16 km away by default
 Result = TypeVar("Result")
 
 
-class Camera:
+class SimCamera:
     """Moves the vehicle so that its camera, however it is mounted, lands on a given pose."""
 
     def __init__(self, client: Client, attempts: int = 5) -> None:
@@ -96,5 +96,5 @@ class Camera:
         self.client.set_fov(self._home_fov_deg)
 
 
-def _size_px(image: Image) -> tuple[int, int]:
+def _size_px(image: CapturedImage) -> tuple[int, int]:
     return image.pixels.shape[1], image.pixels.shape[0]

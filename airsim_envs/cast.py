@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from airsim_envs.client import Client
 from airsim_envs.errors import AirSimError
 from airsim_envs.inventory import SPAWN_PREFIX, Inventory
-from airsim_envs.level import MAX_POOL, Level, Target
+from airsim_envs.level import MAX_POOL, Level, TargetPool
 from airsim_envs.patterns import matching
 from airsim_envs.pose import Pose
 
@@ -17,7 +17,7 @@ _PARKED = Pose((0.0, 0.0, 2000.0))  # underground, and above the depth where Unr
 
 
 @dataclass(eq=False)
-class Actor:
+class LabelledActor:
     name: str
     material: str
     label: str
@@ -34,7 +34,7 @@ class Cast:
     def __init__(self, client: Client, inventory: Inventory, level: Level) -> None:
         self._client, self._inventory, self._level = client, inventory, level
         labelled = self._by_rules(inventory.find)
-        self.pools: list[tuple[Target, list[Actor]]] = []
+        self.pools: list[tuple[TargetPool, list[LabelledActor]]] = []
         for target in level.targets:
             pool = (
                 self._to_move(target, target.move, labelled)
@@ -52,14 +52,14 @@ class Cast:
         found = (name for name, pose in poses.items() if pose.is_valid)
         # The level's own labelled actors that a camera can be aimed at, from south to north.
         self.landmarks = sorted(found, key=lambda name: poses[name].position_m)
-        self._away: set[Actor] = set()
+        self._away: set[LabelledActor] = set()
 
-    def _by_rules(self, find: Callable[[str], list[str]]) -> dict[str, Actor]:
-        labelled: dict[str, Actor] = {}
+    def _by_rules(self, find: Callable[[str], list[str]]) -> dict[str, LabelledActor]:
+        labelled: dict[str, LabelledActor] = {}
         for rule in self._level.meshes:
             if rule.label:
                 for name in find(rule.pattern):
-                    labelled[name] = Actor(name, rule.material, rule.label)
+                    labelled[name] = LabelledActor(name, rule.material, rule.label)
             else:
                 for name in matching(rule.pattern, labelled):
                     del labelled[name]
@@ -71,7 +71,7 @@ class Cast:
             self.actors += self._by_rules(lambda pattern: matching(pattern, newcomers)).values()
         return bool(newcomers)
 
-    def _to_spawn(self, target: Target) -> list[Actor]:
+    def _to_spawn(self, target: TargetPool) -> list[LabelledActor]:
         if self._client.dialect.cosys:  # what it spawns never appears in a mask
             return []
         listed = self._client.assets
@@ -79,19 +79,19 @@ class Cast:
             listed = frozenset(target.spawn if self._level.trust_assets else ())
         assets = itertools.cycle(asset for asset in target.spawn if asset in listed)
         return [
-            Actor("", target.material, target.label, asset, _PARKED)
+            LabelledActor("", target.material, target.label, asset, _PARKED)
             for asset in itertools.islice(assets, target.count[1])
         ]
 
     def _to_move(
-        self, target: Target, pattern: str | None, labelled: dict[str, Actor]
-    ) -> list[Actor]:
+        self, target: TargetPool, pattern: str | None, labelled: dict[str, LabelledActor]
+    ) -> list[LabelledActor]:
         taken = {actor.name for _, pool in self.pools for actor in pool}
         names = self._inventory.find(pattern) if pattern else []
         names = [name for name in names if name not in taken]
         for name, home in zip(names, self._client.object_poses(names), strict=True):
             home_if_found = home if home.is_valid else None
-            labelled[name] = Actor(name, target.material, target.label, home=home_if_found)
+            labelled[name] = LabelledActor(name, target.material, target.label, home=home_if_found)
         return [labelled[name] for name in names if labelled[name].home]
 
     def spawn(self) -> None:
@@ -110,7 +110,7 @@ class Cast:
                         trust=self._level.trust_assets,
                     )
 
-    def place(self, poses: Mapping[Actor, Pose]) -> None:
+    def place(self, poses: Mapping[LabelledActor, Pose]) -> None:
         self._away.update(poses)
         self._client.set_object_poses({actor.name: pose for actor, pose in poses.items()})
 

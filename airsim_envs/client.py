@@ -13,7 +13,14 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
 
-from airsim_envs.dialect import Dialect, Image, ImageType, detect_dialect, read_fov_deg, read_pose
+from airsim_envs.dialect import (
+    CapturedImage,
+    Dialect,
+    ImageType,
+    detect_dialect,
+    read_fov_deg,
+    read_pose,
+)
 from airsim_envs.errors import (
     AirSimError,
     BadFrameError,
@@ -22,7 +29,7 @@ from airsim_envs.errors import (
     RemoteError,
 )
 from airsim_envs.patterns import check_pattern
-from airsim_envs.pose import Pose, Vector
+from airsim_envs.pose import NedVector, Pose
 from airsim_envs.rpc import Connection
 
 DEFAULT_PORT = 41451
@@ -30,7 +37,7 @@ GREETING_TIMEOUT_S = 3.0
 _SPAWN_NAME = re.compile(r"\w{1,200}(?<!\d{10})", re.ASCII)
 
 
-class Weather(IntEnum):
+class WeatherEffect(IntEnum):
     RAIN = 0
     ROAD_WETNESS = 1
     SNOW = 2
@@ -112,7 +119,7 @@ class Client:
 
     # Camera
 
-    def capture(self, *image_types: ImageType) -> list[Image]:
+    def capture(self, *image_types: ImageType) -> list[CapturedImage]:
         """Images of one rendered frame. Raises BadFrameError if any is empty or cut short."""
         requests = [self.dialect.image_request(self.camera, kind) for kind in image_types]
         suffix = self.dialect.camera_suffix
@@ -179,7 +186,7 @@ class Client:
         return frozenset(names) if offered else None
 
     def spawn(
-        self, name: str, asset: str, pose: Pose, scale: Vector, *, trust: bool = False
+        self, name: str, asset: str, pose: Pose, scale: NedVector, *, trust: bool = False
     ) -> str:
         """Spawn a static mesh and return the name it was given.
 
@@ -221,7 +228,7 @@ class Client:
         """Enabled, start, is_dst, clock speed, update interval in seconds, move_sun."""
         return self._if_offered("simSetTimeOfDay", *arguments)[0]
 
-    def set_weather(self, amounts: Mapping[Weather, float]) -> bool:
+    def set_weather(self, amounts: Mapping[WeatherEffect, float]) -> bool:
         """Amounts run from 0 to 1. If all are 0, weather is switched off after they are set."""
         if not self._if_offered("simEnableWeather", True)[0]:
             return False

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from airsim_envs.errors import AirSimError, BadFrameError, RemoteError
-from airsim_envs.pose import Pose, Vector
+from airsim_envs.pose import NedVector, Pose
 from airsim_envs.rpc import Connection
 
 # Field order matters: it is the array order on Colosseum 2.3.
@@ -31,7 +31,7 @@ class ImageType(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Image:
+class CapturedImage:
     pixels: np.ndarray  # (H, W, 3) uint8 in R, G, B order, or (H, W) float32 metres for depth
     camera: Pose  # at the frame that was rendered
 
@@ -79,7 +79,7 @@ class Dialect:
     def _struct(self, names: Sequence[str], values: Sequence[Any]) -> Any:
         return list(values) if self.arrays else dict(zip(names, values, strict=True))
 
-    def vector(self, values: Vector) -> Any:
+    def vector(self, values: NedVector) -> Any:
         return self._struct(_VECTOR, [float(value) for value in values])
 
     def pose(self, pose: Pose) -> Any:
@@ -94,7 +94,7 @@ class Dialect:
             return self._struct([*_REQUEST, "annotation_name"], [*values, ""])
         return self._struct(_REQUEST, values)
 
-    def read_image(self, struct: Any, image_type: ImageType) -> Image:
+    def read_image(self, struct: Any, image_type: ImageType) -> CapturedImage:
         fields = _fields(struct, _RESPONSE)
         height, width, kind = fields["height"], fields["width"], image_type.name.lower()
         if height <= 0 or width <= 0:
@@ -116,7 +116,7 @@ class Dialect:
             # Channel by channel is several times quicker than copying a reversed view.
             order = (0, 1, 2) if channels == 4 else (2, 1, 0)
             pixels = np.stack([pixels[..., channel] for channel in order], axis=-1)
-        return Image(pixels, _pose(fields["camera_position"], fields["camera_orientation"]))
+        return CapturedImage(pixels, _pose(fields["camera_position"], fields["camera_orientation"]))
 
 
 def detect_dialect(connection: Connection, vehicle: str, camera: str) -> Dialect:

@@ -29,16 +29,18 @@ def _ordered(bounds: tuple[Number, Number]) -> tuple[Number, Number]:
 Pattern = Annotated[str, AfterValidator(lambda pattern: check_pattern(pattern, MAX_RULE_CHARS))]
 Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
 _twice_if_one = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else (v, v))
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-Span = Annotated[tuple[Coordinate, Coordinate], _twice_if_one, AfterValidator(_ordered)]
+OneOrMoreNames = Annotated[
+    tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+]
+SpanM = Annotated[tuple[Coordinate, Coordinate], _twice_if_one, AfterValidator(_ordered)]
 Count = Annotated[int, Field(ge=0, le=MAX_POOL)]
 
 
-class Section(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class MeshRule(Section):
+class MeshRule(_StrictModel):
     """Meshes whose whole name matches `pattern`, in any case. The last matching rule wins."""
 
     pattern: Pattern
@@ -46,21 +48,21 @@ class MeshRule(Section):
     label: str | None = None  # a class name: each matching actor gets a box of its own
 
 
-class Target(Section):
+class TargetPool(_StrictModel):
     """A pool of actors that are stood at random places and headings in each frame."""
 
     label: str
     material: str
     # The first of these three that gives any actors makes the pool.
     move: Pattern | None = None  # Movable actors of the level
-    spawn: Names = ()  # static meshes, taken in turn from those that the level has
+    spawn: OneOrMoreNames = ()  # static meshes, taken in turn from those that the level has
     else_move: Pattern | None = None  # for builds that cannot spawn
     count: Annotated[tuple[Count, Count], _twice_if_one, AfterValidator(_ordered)] = (1, 5)
     scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)  # of a spawned mesh
     pivot_height_m: float = 0.0  # of a spawned mesh's origin above its feet, once scaled
     move_pivot_height_m: float = 0.0  # likewise, of an actor that is moved
     radius_m: PositiveFloat = 0.5  # the room it needs
-    ground: Names = ()  # materials it may stand on; empty means any level surface
+    ground: OneOrMoreNames = ()  # materials it may stand on; empty means any level surface
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -69,18 +71,18 @@ class Target(Section):
         return self
 
 
-class Area(Section):
+class Area(_StrictModel):
     """Where the camera looks, in metres from the player start."""
 
-    north_m: Span = (-50.0, 50.0)
-    east_m: Span = (-50.0, 50.0)
+    north_m: SpanM = (-50.0, 50.0)
+    east_m: SpanM = (-50.0, 50.0)
     ground_down_m: Coordinate | None = 0.0  # below the player start; None: measure it each frame
 
 
-class Level(Section):
+class Level(_StrictModel):
     default_material: str = "soil"  # of whatever no rule matches
     meshes: tuple[MeshRule, ...] = Field(default=(), max_length=MAX_RULES)
-    targets: tuple[Target, ...] = Field(default=(), max_length=MAX_RULES)
+    targets: tuple[TargetPool, ...] = Field(default=(), max_length=MAX_RULES)
     area: Area = Area()
     # AirSim 1.4 to 1.6 cannot list their assets, and crash on an unknown one.
     trust_assets: bool = False
@@ -94,5 +96,5 @@ class Level(Section):
 
     @property
     def labels(self) -> list[str]:
-        entries: tuple[MeshRule | Target, ...] = (*self.targets, *self.meshes)
+        entries: tuple[MeshRule | TargetPool, ...] = (*self.targets, *self.meshes)
         return list(dict.fromkeys(entry.label for entry in entries if entry.label))

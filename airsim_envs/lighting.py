@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from airsim_envs.camera import Camera
-from airsim_envs.client import Weather
+from airsim_envs.camera import SimCamera
+from airsim_envs.client import WeatherEffect
 from airsim_envs.dialect import ImageType
 
 DEFAULT_LATITUDE_DEG, DEFAULT_LONGITUDE_DEG = 47.641468, -122.140165
@@ -18,14 +18,14 @@ _SWEEP_HOURS = np.arange(0, 24, 2)
 
 
 @dataclass(frozen=True)
-class Light:
+class LightSetting:
     solar_hour: float = 12.0  # 12 is when the sun is highest
     day_of_year: int = _EQUINOX
-    weather: Mapping[Weather, float] = field(default_factory=dict)
+    weather: Mapping[WeatherEffect, float] = field(default_factory=dict)
 
 
-class Lighting:
-    def __init__(self, camera: Camera, settle_s: float = 0.0) -> None:
+class LightControl:
+    def __init__(self, camera: SimCamera, settle_s: float = 0.0) -> None:
         self._camera, self._client, self._settle_s = camera, camera.client, settle_s
         origin = self._client.settings.get("OriginGeopoint", {})
         self.latitude_deg = float(origin.get("Latitude", DEFAULT_LATITUDE_DEG))
@@ -35,7 +35,7 @@ class Lighting:
         self.brightness: list[float] = []  # through the day; kept across an interruption
         self.night_over_day: float | None = None  # brightness; None without a time-of-day call
         self.has_weather = False
-        self._weather_touched: set[Weather] = set()
+        self._weather_touched: set[WeatherEffect] = set()
 
     @property
     def has_night(self) -> bool:
@@ -49,7 +49,7 @@ class Lighting:
         self.has_weather = self._client.set_weather({})
         brightness = self.brightness
         for hour in _SWEEP_HOURS[len(brightness) :]:
-            if not self._set_time(Light(float(hour))):
+            if not self._set_time(LightSetting(float(hour))):
                 return
             self.settle()
             scene = self._camera.retry(lambda: self._camera.capture(ImageType.SCENE))[0]
@@ -64,12 +64,12 @@ class Lighting:
             if abs(noon_late_h) > 1.25:  # more than the sweep's own error: another time zone
                 self._clock_ahead_h += round(noon_late_h)
 
-    def _set_time(self, light: Light) -> bool:
+    def _set_time(self, light: LightSetting) -> bool:
         since_new_year = timedelta(light.day_of_year - 1, hours=light.solar_hour)
         ahead = timedelta(hours=(self._clock_ahead_h + 12) % 24 - 12)
         return self._client.set_time(datetime(2023, 1, 1) + since_new_year + ahead)
 
-    def set(self, light: Light) -> None:
+    def set(self, light: LightSetting) -> None:
         """It shows after `settle`."""
         if self.night_over_day is not None:
             self._set_time(light)
@@ -77,7 +77,7 @@ class Lighting:
         if self._weather_touched and self.has_weather:
             self._set_weather(light.weather)
 
-    def _set_weather(self, amounts: Mapping[Weather, float]) -> None:
+    def _set_weather(self, amounts: Mapping[WeatherEffect, float]) -> None:
         self._client.set_weather({kind: amounts.get(kind, 0.0) for kind in self._weather_touched})
 
     def settle(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from airsim_envs.camera import Camera
+from airsim_envs.camera import SimCamera
 from airsim_envs.dialect import ImageType
 from airsim_envs.errors import AirSimError
 from airsim_envs.pose import Pose
@@ -52,7 +52,7 @@ class Palette:
         found = np.where(known[at] == colours[starts], slots[at], UNKNOWN).astype(np.int16)
         return np.repeat(found, np.diff(starts, append=colours.size)).reshape(mask_rgb.shape[:2])
 
-    def learn(self, camera: Camera, wanted: int, viewpoints: Iterable[Pose]) -> None:
+    def learn(self, camera: SimCamera, wanted: int, viewpoints: Iterable[Pose]) -> None:
         """Give every mesh one id after another and look, until `wanted` ids or all are known.
 
         This overwrites the level's ids. It can be called again after an interruption.
@@ -71,7 +71,7 @@ class Palette:
             self.add(self.tried, camera.steady(dominant_colour, int.__eq__, "the mask's colour"))
 
 
-def _pixels_that_take_ids(camera: Camera, viewpoints: Iterable[Pose]) -> tuple[np.ndarray, ...]:
+def _pixels_that_take_ids(camera: SimCamera, viewpoints: Iterable[Pose]) -> tuple[np.ndarray, ...]:
     def mask_with_all(id_: int) -> np.ndarray:
         camera.client.set_segmentation_ids([(".*", id_)])
         return camera.steady(

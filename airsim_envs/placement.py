@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from airsim_envs.cast import Actor
-from airsim_envs.level import Target
+from airsim_envs.cast import LabelledActor
+from airsim_envs.level import TargetPool
 from airsim_envs.pose import Pose, as_vector, focal_length_px, unproject
 
 CANDIDATES = 4000
@@ -19,14 +19,14 @@ _RIM = np.array([(0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)]) * 0.7
 
 
 def choose_poses(
-    pools: Sequence[tuple[Target, list[Actor]]],
+    pools: Sequence[tuple[TargetPool, list[LabelledActor]]],
     camera: Pose,
     fov_deg: float,
     depth_m: np.ndarray,
     parts: np.ndarray,
     materials: Sequence[str],
     rng: np.random.Generator,
-) -> dict[Actor, Pose]:
+) -> dict[LabelledActor, Pose]:
     """Random poses on level, free, visible ground. A crowded view gets fewer than were drawn."""
     height, width = depth_m.shape
     is_ground = np.isfinite(depth_m)
@@ -34,7 +34,7 @@ def choose_poses(
         return {}
     is_ground &= depth_m < MAX_RANGE_OVER_MEDIAN * np.median(depth_m[::8, ::8].clip(max=1e4))
     depth_m = np.where(is_ground, depth_m, 1)
-    poses: dict[Actor, Pose] = {}
+    poses: dict[LabelledActor, Pose] = {}
     taken = np.zeros((0, 3))  # north, east, radius
     for target, pool in sorted(pools, key=lambda entry: -entry[0].radius_m):
         count = min(int(rng.integers(*target.count, endpoint=True)), len(pool))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-Vector = tuple[float, float, float]
+NedVector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w, x, y, z
 
 
@@ -21,17 +21,17 @@ def _multiply(first: Quaternion, second: Quaternion) -> Quaternion:
     )
 
 
-def as_vector(values: np.ndarray) -> Vector:
+def as_vector(values: np.ndarray) -> NedVector:
     return float(values[0]), float(values[1]), float(values[2])
 
 
 class Pose(NamedTuple):
-    position_m: Vector = (0.0, 0.0, 0.0)
+    position_m: NedVector = (0.0, 0.0, 0.0)
     orientation: Quaternion = (1.0, 0.0, 0.0, 0.0)
 
     @classmethod
     def facing(
-        cls, position_m: Vector, yaw_deg: float = 0, pitch_deg: float = 0, roll_deg: float = 0
+        cls, position_m: NedVector, yaw_deg: float = 0, pitch_deg: float = 0, roll_deg: float = 0
     ) -> Pose:
         """Yaw (clockwise from north), then pitch (-90 looks down), then roll."""
         yaw, pitch, roll = (math.radians(angle) / 2 for angle in (yaw_deg, pitch_deg, roll_deg))

@@ -35,7 +35,7 @@ _BY_WORD = {word: guess for guess, words in _GUESSES.items() for word in words.s
 
 
 @dataclass(frozen=True)
-class Report:
+class LevelReport:
     dialect: str
     sizes_px: dict[str, tuple[int, int]]
     meshes: int | None  # None if the server cannot list them
@@ -52,7 +52,7 @@ def families(names: Iterable[str]) -> dict[str, int]:
     return dict(Counter(re.sub(r"[\d_]+$", "", name) or name for name in names).most_common())
 
 
-def inspect_level(session: Session) -> Report:
+def inspect_level(session: Session) -> LevelReport:
     session.survey()
     inventory, level = session.inventory, session.level
     unmatched = set(inventory.meshes) - {actor.name for actor in session.cast.actors}
@@ -61,7 +61,7 @@ def inspect_level(session: Session) -> Report:
         unmatched.difference_update(matching(rule.pattern, inventory.meshes))
         if not inventory.matches_any(rule.pattern):
             idle.append(rule.pattern)
-    return Report(
+    return LevelReport(
         dialect=session.client.dialect.name,
         sizes_px={kind.name.lower(): size for kind, size in session.sizes_px.items()},
         meshes=len(inventory.meshes) if inventory.is_complete else None,

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from airsim_envs.camera import Camera
-from airsim_envs.cast import Actor
+from airsim_envs.camera import SimCamera
+from airsim_envs.cast import LabelledActor
 from airsim_envs.dialect import ImageType
 from airsim_envs.errors import AirSimError, BadFrameError
 from airsim_envs.inventory import Inventory
@@ -26,10 +26,10 @@ class Segmentation:
 
     def __init__(
         self,
-        camera: Camera,
+        camera: SimCamera,
         inventory: Inventory,
         level: Level,
-        actors: Sequence[Actor],
+        actors: Sequence[LabelledActor],
         max_unknown_fraction: float = 0.0,
     ) -> None:
         self._camera, self._inventory, self._level = camera, inventory, level
@@ -70,10 +70,10 @@ class Segmentation:
                 client.set_segmentation_ids((selector, id_) for selector in selectors)
         self._give_ids(enumerate(self._group(g) for g in range(self._group_count)))
 
-    def _group(self, group: int) -> Sequence[Actor]:
+    def _group(self, group: int) -> Sequence[LabelledActor]:
         return self._actors[group :: self._group_count]
 
-    def _give_ids(self, groups: Iterable[tuple[int, Iterable[Actor]]]) -> None:
+    def _give_ids(self, groups: Iterable[tuple[int, Iterable[LabelledActor]]]) -> None:
         self._camera.client.set_segmentation_ids(
             (selector, self.palette.ids[len(self.materials) + number])
             for number, actors in groups

@@ -12,8 +12,8 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from airsim_envs.aiming import Aim, View
-from airsim_envs.camera import Camera
+from airsim_envs.aiming import Aim, ShotRequest
+from airsim_envs.camera import SimCamera
 from airsim_envs.cast import Cast, destroy_spawned
 from airsim_envs.client import Client
 from airsim_envs.dialect import ImageType
@@ -26,7 +26,7 @@ from airsim_envs.errors import (
 )
 from airsim_envs.inventory import Inventory
 from airsim_envs.level import Level
-from airsim_envs.lighting import Lighting
+from airsim_envs.lighting import LightControl
 from airsim_envs.placement import choose_poses
 from airsim_envs.pose import Pose
 from airsim_envs.segmentation import Segmentation
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-class Part(NamedTuple):
+class MaskRegion(NamedTuple):
     """One labelled actor, or all the unlabelled meshes of one material."""
 
     material: str
@@ -48,8 +48,8 @@ class Shot:
     rgb: np.ndarray  # (H, W, 3) uint8
     daylight_rgb: np.ndarray  # `rgb` itself unless the view has a `daylight`
     depth_m: np.ndarray  # (H, W) float32 along the optical axis; infinite for sky
-    part_at: np.ndarray  # (H, W) int32 into `parts`
-    parts: list[Part]
+    region_at: np.ndarray  # (H, W) int32 into `regions`
+    regions: list[MaskRegion]
     camera: Pose
     fov_deg: float
 
@@ -57,8 +57,8 @@ class Shot:
 class Session:
     """Use as a context manager. The simulator is restored on any exit, Ctrl-C included."""
 
-    camera: Camera
-    lighting: Lighting
+    camera: SimCamera
+    lighting: LightControl
     inventory: Inventory
     cast: Cast
     segmentation: Segmentation
@@ -121,8 +121,8 @@ class Session:
         self._undo.append(lambda: self.client.pause(was_paused))
 
     def _save_camera(self) -> None:
-        self.camera = Camera(self.client, self._attempts)
-        self.lighting = Lighting(self.camera, self._settle_s)
+        self.camera = SimCamera(self.client, self._attempts)
+        self.lighting = LightControl(self.camera, self._settle_s)
         self._undo.append(self.camera.restore)
 
     def _switch_on(self) -> None:
@@ -160,7 +160,7 @@ class Session:
 
     # Shooting
 
-    def shoot(self, view: View, rng: np.random.Generator) -> Shot:
+    def shoot(self, view: ShotRequest, rng: np.random.Generator) -> Shot:
         """The same view and generator state give the same shot, whatever went before."""
         self.prepare()
 
@@ -173,7 +173,7 @@ class Session:
 
         return self._persist(attempt)
 
-    def _shoot(self, view: View, rng: np.random.Generator) -> Shot:
+    def _shoot(self, view: ShotRequest, rng: np.random.Generator) -> Shot:
         camera, segmentation = self.camera, self.segmentation
         self.cast.send_home()
         camera.move(self._aim.draw(view, rng), view.fov_deg)
@@ -200,13 +200,13 @@ class Session:
 
         if segmentation.shares_ids:
             self.client.pause(True)  # nothing may walk between the two masks
-        rgb, depth_m, part_at = camera.retry(capture)
+        rgb, depth_m, region_at = camera.retry(capture)
         if segmentation.shares_ids:
             self.client.pause(False)
-        parts = [Part(material) for material in segmentation.materials]
-        parts += [Part(actor.material, actor.label) for actor in self.cast.actors]
+        parts = [MaskRegion(material) for material in segmentation.materials]
+        parts += [MaskRegion(actor.material, actor.label) for actor in self.cast.actors]
         daylight_rgb = rgb if daylight_rgb is None else daylight_rgb
-        return Shot(rgb, daylight_rgb, depth_m, part_at, parts, camera.pose, camera.fov_deg)
+        return Shot(rgb, daylight_rgb, depth_m, region_at, parts, camera.pose, camera.fov_deg)
 
     def _lit_scene(self) -> np.ndarray:
         rgb = self.camera.capture(ImageType.SCENE)[0]
@@ -219,11 +219,11 @@ class Session:
             depth_m, mask = self.camera.capture(ImageType.DEPTH, ImageType.SEGMENTATION)
             return depth_m, self.segmentation.read(mask, depth_m)
 
-        depth_m, part_at = self.camera.retry(look)
+        depth_m, region_at = self.camera.retry(look)
         eye = self._aim.vehicle_start.then(self.camera.pose)
         materials, fov_deg = self.segmentation.materials, self.camera.fov_deg
         self.cast.place(
-            choose_poses(self.cast.pools, eye, fov_deg, depth_m, part_at, materials, rng)
+            choose_poses(self.cast.pools, eye, fov_deg, depth_m, region_at, materials, rng)
         )
 
     # Losing the simulator, and leaving it

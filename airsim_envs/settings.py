@@ -7,7 +7,7 @@ from airsim_envs.client import DEFAULT_PORT
 from airsim_envs.dialect import ImageType
 from airsim_envs.errors import AirSimError
 from airsim_envs.lighting import DEFAULT_LATITUDE_DEG
-from airsim_envs.pose import Vector
+from airsim_envs.pose import NedVector
 
 _MAIN_CAMERA = -1
 
@@ -63,7 +63,7 @@ def check_settings(settings: dict[str, Any]) -> None:
         )
 
 
-def vehicle_start_m(settings: dict[str, Any], vehicle: str) -> Vector:
+def vehicle_start_m(settings: dict[str, Any], vehicle: str) -> NedVector:
     """Camera poses count from here; actors' poses count from the player start."""
     vehicles = settings.get("Vehicles", {})
     start = vehicles.get(vehicle or min(vehicles, default=""), {})

@@ -8,13 +8,13 @@ import typer
 
 from synth.cli.options import Env, Json, Overrides
 
-Size = Annotated[str | None, typer.Option(metavar="WxH", help="Such as 640x512.")]
+SizeOption = Annotated[str | None, typer.Option(metavar="WxH", help="Such as 640x512.")]
 _LISTED = 30
 
 
 def settings(
     env: Env = "airsim-blocks",
-    size: Size = None,
+    size: SizeOption = None,
     overrides: Overrides = None,
     cosys: Annotated[bool, typer.Option("--cosys", help="For Cosys-AirSim.")] = False,
 ) -> None:
@@ -26,7 +26,7 @@ def settings(
 
 def check(
     env: Env = "airsim-blocks",
-    size: Size = None,
+    size: SizeOption = None,
     overrides: Overrides = None,
     write: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a first description of the level.")

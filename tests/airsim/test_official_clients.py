@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from airsim_envs.client import Client, Weather
+from airsim_envs.client import Client, WeatherEffect
 from airsim_envs.dialect import ImageType
 from airsim_envs.pose import Pose
 
@@ -45,7 +45,7 @@ def our_calls(server):
         client.set_object_poses({name: Pose.facing((3, 2, -1), 200)})
         client.object_poses([name])
         client.set_time(datetime(2023, 3, 20, 19, 30))
-        client.set_weather({Weather.FOG: 0.25})
+        client.set_weather({WeatherEffect.FOG: 0.25})
         client.capture(*ImageType)
         images = client.capture(*ImageType)
         client.is_paused()

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from airsim_envs.aiming import View
-from airsim_envs.client import Client, Weather
+from airsim_envs.aiming import ShotRequest
+from airsim_envs.client import Client, WeatherEffect
 from airsim_envs.errors import AirSimError, ConnectionLostError
 from airsim_envs.level import Level
-from airsim_envs.lighting import Light
+from airsim_envs.lighting import LightSetting
 from airsim_envs.pose import Pose
 from airsim_envs.rpc import Decoder
 from airsim_envs.session import Session
@@ -33,8 +33,12 @@ LEVEL = Level(
     ],
     area={"north_m": 0, "east_m": 0},
 )
-DAY = View(altitude_m=20)
-FOGGY_NIGHT = View(altitude_m=20, light=Light(23, weather={Weather.FOG: 0.2}), daylight=Light(14))
+DAY = ShotRequest(altitude_m=20)
+FOGGY_NIGHT = ShotRequest(
+    altitude_m=20,
+    light=LightSetting(23, weather={WeatherEffect.FOG: 0.2}),
+    daylight=LightSetting(14),
+)
 
 
 @contextmanager
@@ -48,7 +52,7 @@ def shoot(session, view=DAY, seed=0):
 
 
 def assert_same(shot, other):
-    for name in ("rgb", "daylight_rgb", "depth_m", "part_at"):
+    for name in ("rgb", "daylight_rgb", "depth_m", "region_at"):
         np.testing.assert_array_equal(getattr(shot, name), getattr(other, name), name)
 
 
@@ -57,10 +61,10 @@ def assert_parts_are_true(server, session, shot):
     actors = {name: actor for name, actor in server.actors.items() if actor.asset}
     height, width = shot.depth_m.shape
     truth = server.world.render(actors, server.pose, server.fov_deg, (width, height), 12, {})[1]
-    first = len(shot.parts) - len(session.cast.actors)
+    first = len(shot.regions) - len(session.cast.actors)
     part_of = {actor.name: first + n for n, actor in enumerate(session.cast.actors)}
     expected = np.array([*(part_of.get(name, -1) for name in actors), -1])[truth]
-    np.testing.assert_array_equal(np.where(shot.part_at >= first, shot.part_at, -1), expected)
+    np.testing.assert_array_equal(np.where(shot.region_at >= first, shot.region_at, -1), expected)
     return truth, list(actors)
 
 
@@ -73,12 +77,12 @@ def test_each_dialect_is_labelled_truly_and_left_as_found(serve, worlds, dialect
         shot = shoot(session, FOGGY_NIGHT)
         truth, names = assert_parts_are_true(server, session, shot)
         assert server.state() != before
-    labels = [part.label for part in shot.parts]
+    labels = [part.label for part in shot.regions]
     spawns = dialect in ("1.8.1", "colosseum")
     assert [labels.count(name) for name in ("car", "person", "box")] == [6, 5, 2 * spawns]
     for name, material in (("Landscape_0", "grass"), ("Road_1", "asphalt"), ("House_3", "wall")):
-        (part,) = np.unique(shot.part_at[truth == names.index(name)])
-        assert shot.parts[part] == (material, None)
+        (part,) = np.unique(shot.region_at[truth == names.index(name)])
+        assert shot.regions[part] == (material, None)
     after = server.state()
     if dialect == "1.2.1":  # it cannot list actors, so their ids are lost; nor can it set the time
         assert shot.fov_deg == 90
@@ -94,7 +98,7 @@ def test_a_shot_does_not_depend_on_those_before(serve, worlds):
         other, later = shoot(session, FOGGY_NIGHT, seed=1), shoot(session)
     with session_of(server) as session:
         assert_same(shoot(session), later)
-    assert (other.part_at != later.part_at).any()
+    assert (other.region_at != later.region_at).any()
 
 
 def test_targets_stand_on_their_own_ground(serve):
@@ -125,8 +129,8 @@ def test_a_vehicle_that_starts_elsewhere_with_a_tilted_camera_sees_the_same(worl
     settings = {"Vehicles": {"Eye": dict(zip("XYZ", start.position_m, strict=True))}}
     with Rigged(worlds["village"], settings=settings) as server, session_of(server) as session:
         shot = shoot(session, FOGGY_NIGHT)
-    assert (shot.part_at == clean_shot.part_at).mean() > 0.999
-    assert set(shot.part_at.ravel()) == set(clean_shot.part_at.ravel())
+    assert (shot.region_at == clean_shot.region_at).mean() > 0.999
+    assert set(shot.region_at.ravel()) == set(clean_shot.region_at.ravel())
 
 
 def test_hills_are_measured(serve):
@@ -150,10 +154,10 @@ def test_more_targets_than_ids_never_merge(serve):
     before = server.state()
     level = Level(meshes=LEVEL.meshes, area={"north_m": 30, "east_m": 22})
     with session_of(server, level) as session:
-        for view in (View(70, 80), View(70, 80, yaw_deg=90)):
+        for view in (ShotRequest(70, 80), ShotRequest(70, 80, yaw_deg=90)):
             shot = shoot(session, view)
             assert_parts_are_true(server, session, shot)
-            assert len(np.unique(shot.part_at)) > 256
+            assert len(np.unique(shot.region_at)) > 256
     assert server.state() == before
 
 
@@ -164,8 +168,8 @@ def test_traffic_that_appears_later_is_labelled(serve, worlds):
         server.actors["Car_99"] = Actor("car", levels.at(4, 0, -0.02, 90))
         shot = shoot(session)
         assert_parts_are_true(server, session, shot)
-    assert shot.parts == [*before.parts, ("paint", "car")]
-    assert (shot.part_at == len(before.parts)).any()
+    assert shot.regions == [*before.regions, ("paint", "car")]
+    assert (shot.region_at == len(before.regions)).any()
 
 
 @pytest.fixture(scope="module")

@@ -34,36 +34,36 @@ def take_buffers(take: Take, config: RenderConfig, rng: Generator) -> Buffers:
     shot, view, samples = take.shot, take.view, config.samples
     height, width = shot.depth_m.shape
     is_sky = np.isinf(shot.depth_m)
-    part_at = shot.part_at.astype(np.intp)
-    is_labelled = np.array([part.label is not None for part in shot.parts])
+    region_at = shot.region_at.astype(np.intp)
+    is_labelled = np.array([part.label is not None for part in shot.regions])
     names = list(config.materials)
-    material = np.array([names.index(part.material) for part in shot.parts])
+    material = np.array([names.index(part.material) for part in shot.regions])
     engine = _MOST_ENGINE * rng.random(len(material)) ** 3 * is_labelled
     surfaces = draw_surfaces(config.materials, material, rng, engine=engine)
 
-    normals = normals_from_depth(shot.depth_m, shot.part_at, view.focal_px(width), view.axes)
+    normals = normals_from_depth(shot.depth_m, shot.region_at, view.focal_px(width), view.axes)
     daylight = cv2.LUT(shot.daylight_rgb, _LINEAR)
     sunlit, lit = shade_and_light(
-        daylight, part_at, is_labelled[part_at], normals, take.daylight_sun
+        daylight, region_at, is_labelled[region_at], normals, take.daylight_sun
     )
     # Exposure is unknown, so the view as a whole is given its materials' usual albedo.
     albedo = cv2.transform(daylight, np.full((1, 3), 1 / 3)) / lit
-    areas = np.bincount(part_at[~is_sky], minlength=len(material))
+    areas = np.bincount(region_at[~is_sky], minlength=len(material))
     usual = areas @ surfaces.rows["colour"].mean(1)
     per_exposure = np.float32(max(usual, 1e-9) / max(albedo[~is_sky].sum(), 1e-9))
     log_albedo = cv2.log(np.clip(albedo * per_exposure, 0.01, 1))
-    mean_log = part_means(log_albedo, part_at, ~is_sky)
+    mean_log = part_means(log_albedo, region_at, ~is_sky)
     surfaces.rows["colour"][: len(mean_log)] = np.exp(mean_log)[:, None]
     response = _response_with_albedo(take.conditions, surfaces)
     light = lighting_for(take.conditions, response[areas.argmax()])
 
-    rows = np.where(is_sky, shading.SKY, part_at)
+    rows = np.where(is_sky, shading.SKY, region_at)
     if config.thermal.model == "flat":
-        classes = [config.materials[part.material].flat_class for part in shot.parts]
+        classes = [config.materials[part.material].flat_class for part in shot.regions]
         by_part = np.append(flat_radiance(classes, take.conditions.season), np.float32(0))
         radiance = by_part[rows[::samples, ::samples]]
     else:
-        darkness = np.clip(mean_log[part_at] - log_albedo, -2, 2)
+        darkness = np.clip(mean_log[region_at] - log_albedo, -2, 2)
         if take.conditions.night or take.conditions.cloud_cover > _SUNLESS_COVER:
             sunlit = 1 - _OLD_SHADE * blur(1 - sunlit, width / 100)
         radiance = np.empty((height, width), np.float32)
@@ -113,7 +113,9 @@ def _rays(view: Viewpoint, depth_m: np.ndarray) -> np.ndarray:
 
 def _objects(shot: Shot, classes: list[str]) -> tuple[np.ndarray, Objects]:
     """An actor keeps its instance id through a run."""
-    class_id = np.array([classes.index(p.label) if p.label in classes else -1 for p in shot.parts])
+    class_id = np.array(
+        [classes.index(p.label) if p.label in classes else -1 for p in shot.regions]
+    )
     wanted = class_id >= 0
-    object_map = (wanted.cumsum() * wanted).astype(np.uint16)[shot.part_at]
+    object_map = (wanted.cumsum() * wanted).astype(np.uint16)[shot.region_at]
     return object_map, Objects(class_id[wanted], np.arange(1, wanted.sum() + 1))

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from airsim_envs.aiming import View
-from airsim_envs.client import Weather
-from airsim_envs.lighting import Light
+from airsim_envs.aiming import ShotRequest
+from airsim_envs.client import WeatherEffect
+from airsim_envs.lighting import LightSetting
 from airsim_envs.session import Session
 from synth.backends.airsim import setup
 from synth.backends.airsim.take import Take
@@ -79,11 +79,11 @@ def _fit_climate(config: RenderConfig, session: Session) -> RenderConfig:
     return load_config(config, fitted)
 
 
-def _weather(conditions: Conditions) -> dict[Weather, float]:
+def _weather(conditions: Conditions) -> dict[WeatherEffect, float]:
     if conditions.wet:
-        return {Weather.RAIN: 0.5, Weather.ROAD_WETNESS: 1.0}
+        return {WeatherEffect.RAIN: 0.5, WeatherEffect.ROAD_WETNESS: 1.0}
     if conditions.weather == "fog":
-        return {Weather.FOG: _FULL_FOG_VISIBILITY_M / conditions.visibility_m}
+        return {WeatherEffect.FOG: _FULL_FOG_VISIBILITY_M / conditions.visibility_m}
     return {}
 
 
@@ -99,11 +99,11 @@ def shoot(session: Session, config: RenderConfig, seed: int, index: int) -> tupl
     sun_moves = session.lighting.has_night
     dimmed = conditions.night and (config.airsim.night == "dimmed" or not sun_moves)
     hour, day = conditions.solar_hour, round(conditions.day_of_year)
-    daylight = Light(hour if conditions.sun[2] >= _LOW_SUN else _AFTERNOON_H, day)
-    light = Light(daylight.solar_hour if dimmed else hour, day, _weather(conditions))
+    daylight = LightSetting(hour if conditions.sun[2] >= _LOW_SUN else _AFTERNOON_H, day)
+    light = LightSetting(daylight.solar_hour if dimmed else hour, day, _weather(conditions))
     # Val frames look at the north of the level, so that its own cars are not in both splits.
     border = 1 - config.val_fraction
-    view = View(
+    view = ShotRequest(
         drawn.altitude_m,
         drawn.pitch_deg,
         90 - drawn.yaw_deg,

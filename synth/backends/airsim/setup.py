@@ -19,14 +19,14 @@ from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.files import write_atomic
 
-Size = str | tuple[int, int] | None
+SizeArgument = str | tuple[int, int] | None
 _SETTINGS_HINT = "Save the output of `synth airsim settings` as settings.json and restart it"
 
 
 def airsim_settings(
     env: Environment = "airsim-blocks",
     *,
-    size: Size = None,
+    size: SizeArgument = None,
     overrides: Overrides = None,
     cosys: bool = False,
 ) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def airsim_settings(
 def check_airsim(
     env: Environment = "airsim-blocks",
     *,
-    size: Size = None,
+    size: SizeArgument = None,
     overrides: Overrides = None,
     write: Path | str | None = None,
 ) -> dict[str, Any]:
@@ -67,7 +67,7 @@ def check_airsim(
         return report | {"warnings": shortfalls(config, session), "problems": problems}
 
 
-def _configure(env: Environment, size: Size, overrides: Overrides) -> RenderConfig:
+def _configure(env: Environment, size: SizeArgument, overrides: Overrides) -> RenderConfig:
     flags = [("backend", "airsim"), *([("size", size)] if size else [])]
     return load_config(env, [*flags, *override_pairs(overrides)])
 

@@ -30,9 +30,9 @@ def _mean_in_runs(values: np.ndarray, joined: np.ndarray, radius: int) -> None:
                 start = end
 
 
-def _joined(nearness: np.ndarray, part_at: np.ndarray, focal_px: float) -> np.ndarray:
+def _joined(nearness: np.ndarray, region_at: np.ndarray, focal_px: float) -> np.ndarray:
     limit = nearness[:, 1:] * np.float32(_STEEPEST / focal_px + 2 * _DEPTH_STEP)
-    return (part_at[:, 1:] == part_at[:, :-1]) & (np.abs(np.diff(nearness)) <= limit)
+    return (region_at[:, 1:] == region_at[:, :-1]) & (np.abs(np.diff(nearness)) <= limit)
 
 
 def _slope(nearness: np.ndarray, along: np.ndarray, across: np.ndarray, radius: int) -> np.ndarray:
@@ -47,7 +47,7 @@ def _slope(nearness: np.ndarray, along: np.ndarray, across: np.ndarray, radius: 
 
 
 def normals_from_depth(
-    depth_m: np.ndarray, part_at: np.ndarray, focal_px: float, axes: np.ndarray
+    depth_m: np.ndarray, region_at: np.ndarray, focal_px: float, axes: np.ndarray
 ) -> np.ndarray:
     """Unit normals (H, W, 3) in world axes. `axes` has the camera's right, down and forward.
 
@@ -56,8 +56,8 @@ def normals_from_depth(
     height, width = depth_m.shape
     nearness = 1 / depth_m
     turned = cv2.transpose(nearness)
-    in_rows = _joined(nearness, part_at, focal_px)
-    in_columns = _joined(turned, cv2.transpose(part_at), focal_px)
+    in_rows = _joined(nearness, region_at, focal_px)
+    in_columns = _joined(turned, cv2.transpose(region_at), focal_px)
     radius = int(np.clip(6 * focal_px * _DEPTH_STEP, 1, 16))  # enough to span several steps
     per_x = cv2.transpose(_slope(nearness, in_rows, in_columns, radius))
     per_y = _slope(turned, in_columns, in_rows, radius)
@@ -72,21 +72,21 @@ def normals_from_depth(
 
 
 @njit(cache=True)
-def part_means(values: np.ndarray, part_at: np.ndarray, counted: np.ndarray) -> np.ndarray:
+def part_means(values: np.ndarray, region_at: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """The mean of each part's `counted` pixels, or 0 if it has none."""
-    sums = np.zeros(part_at.max() + 1)
+    sums = np.zeros(region_at.max() + 1)
     counts = np.zeros_like(sums)
-    for y in range(part_at.shape[0]):
-        for x in range(part_at.shape[1]):
+    for y in range(region_at.shape[0]):
+        for x in range(region_at.shape[1]):
             if counted[y, x]:
-                sums[part_at[y, x]] += values[y, x]
-                counts[part_at[y, x]] += 1
+                sums[region_at[y, x]] += values[y, x]
+                counts[region_at[y, x]] += 1
     return (sums / np.maximum(counts, 1)).astype(np.float32)
 
 
 def shade_and_light(
     daylight: np.ndarray,
-    part_at: np.ndarray,
+    region_at: np.ndarray,
     is_actor: np.ndarray,
     normals: np.ndarray,
     sun: np.ndarray,
@@ -99,10 +99,10 @@ def shade_and_light(
     toward_sun = np.maximum(cv2.transform(normals, sun[None]), 0)
     red, green, blue = cv2.split(cv2.log(daylight + np.float32(1e-4)))
     brightness, blueness = green - cv2.log(_AMBIENT + toward_sun), blue - red
-    usual = part_means(brightness, part_at, np.ones(part_at.shape, bool))
-    is_bright = brightness >= usual[part_at] - 1e-3
-    brightness -= part_means(brightness, part_at, is_bright)[part_at]
-    blueness -= part_means(blueness, part_at, is_bright)[part_at]
+    usual = part_means(brightness, region_at, np.ones(region_at.shape, bool))
+    is_bright = brightness >= usual[region_at] - 1e-3
+    brightness -= part_means(brightness, region_at, is_bright)[region_at]
+    blueness -= part_means(blueness, region_at, is_bright)[region_at]
     # Each is about 1 in a shadow. Darkness alone counts only if it is a shadow's full depth.
     dark = -brightness / np.maximum(cv2.log(1 + toward_sun / _AMBIENT), 0.7)
     bluer = np.clip(blueness / _BLUER_IN_SHADE, -1, np.clip(3 * dark, 0, 1))
