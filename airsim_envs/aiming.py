@@ -30,6 +30,7 @@ class ShotRequest:
     daylight: LightSetting | None = None  # also take the same view in this light
     aim_at_actor: bool = False  # look at a labelled actor of the level, not a spot in its area
     band: tuple[float, float] = (0.0, 1.0)  # the share of those to pick from, south to north
+    position_m: NedVector | None = None  # put the camera here, from the player start, instead
 
 
 class Aim:
@@ -40,12 +41,12 @@ class Aim:
         self._area, self._landmarks = area, landmarks
         self.vehicle_start = Pose(vehicle_start_m(self._client.settings, self._client.vehicle))
 
-    def _local(self, pose: Pose) -> Pose:
+    def local(self, pose: Pose) -> Pose:
         return self.vehicle_start.inverse().then(pose)
 
     def _above(self, point_m: NedVector, height_m: float) -> Pose:
         north_m, east_m, down_m = point_m
-        return self._local(Pose.facing((north_m, east_m, down_m - height_m), pitch_deg=-90))
+        return self.local(Pose.facing((north_m, east_m, down_m - height_m), pitch_deg=-90))
 
     def overviews(self) -> Iterator[Pose]:
         """Views that should hold some meshes, the likeliest first."""
@@ -56,6 +57,10 @@ class Aim:
                 yield self._above(pose.position_m, _CLOSE_UP_M)
 
     def draw(self, view: ShotRequest, rng: np.random.Generator) -> Pose:
+        position_m = view.position_m or self._position_m(view, rng)
+        return self.local(Pose.facing(position_m, view.yaw_deg, -view.pitch_deg, view.roll_deg))
+
+    def _position_m(self, view: ShotRequest, rng: np.random.Generator) -> NedVector:
         north_m, east_m, down_m = self._spot_m(view, rng)
         back_m = view.altitude_m / math.tan(math.radians(max(view.pitch_deg, _FLATTEST_AIM_DEG)))
         north_m -= back_m * math.cos(math.radians(view.yaw_deg))
@@ -63,8 +68,7 @@ class Aim:
         down_m -= view.altitude_m
         if self._area.ground_down_m is None:  # a hill or a roof may lie under the camera
             down_m = min(down_m, self._ground_down_m(north_m, east_m) - _CLEARANCE_M)
-        position_m = north_m, east_m, down_m
-        return self._local(Pose.facing(position_m, view.yaw_deg, -view.pitch_deg, view.roll_deg))
+        return north_m, east_m, down_m
 
     def _spot_m(self, view: ShotRequest, rng: np.random.Generator) -> NedVector:
         northness = rng.uniform(*view.band)

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from airsim_envs.client import Client
-from airsim_envs.dialect import CapturedImage, ImageType
-from airsim_envs.errors import AirSimError, BadFrameError
+from airsim_envs.dialect import NEEDED_TYPES, CapturedImage, ImageType
+from airsim_envs.errors import AirSimError, BadFrameError, ConnectionLostError
 from airsim_envs.pose import Pose
 
 SKY_BEYOND_M = 10_000.0  # Unreal's sky is a mesh, 16 km away by default
@@ -22,6 +22,7 @@ class SimCamera:
         self.rejected: list[str] = []  # why each discarded capture was discarded
         self.pose = Pose()
         self.size_px: tuple[int, int] | None = None
+        self.image_types: tuple[ImageType, ...] = NEEDED_TYPES  # with normals, where they fit
         self._home = client.vehicle_pose()
         self.fov_deg = self._home_fov_deg = client.fov_deg()
         self._mount = Pose()
@@ -55,7 +56,7 @@ class SimCamera:
         """Start each image type, find how the camera is mounted, and return the image sizes."""
 
         def read() -> tuple[dict[ImageType, tuple[int, int]], Pose]:
-            images = dict(zip(ImageType, self.client.capture(*ImageType), strict=True))
+            images = dict(zip(NEEDED_TYPES, self.client.capture(*NEEDED_TYPES), strict=True))
             sizes = {kind: _size_px(image) for kind, image in images.items()}
             return sizes, images[ImageType.SCENE].camera
 
@@ -66,7 +67,18 @@ class SimCamera:
         )
         self._mount = self.client.vehicle_pose().inverse().then(self.pose)
         self.size_px = sizes[ImageType.SCENE]
+        self.image_types = tuple(ImageType) if self._offers_normals() else NEEDED_TYPES
         return sizes
+
+    def _offers_normals(self) -> bool:
+        """They have a size of their own, which is right only if settings.json says so."""
+        try:
+            self.retry(lambda: self.capture(ImageType.NORMALS))
+        except ConnectionLostError:
+            raise
+        except AirSimError:
+            return False
+        return True
 
     def move(self, pose: Pose, fov_deg: float | None = None) -> None:
         """Builds that cannot zoom keep their field of view; `fov_deg` holds the true one."""

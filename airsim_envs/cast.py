@@ -1,6 +1,7 @@
 """The actors that get boxes: those a level comes with, and pools that we spawn or move."""
 
 import itertools
+import math
 import secrets
 import string
 from collections.abc import Callable, Mapping
@@ -11,9 +12,13 @@ from airsim_envs.errors import AirSimError
 from airsim_envs.inventory import SPAWN_PREFIX, Inventory
 from airsim_envs.level import MAX_POOL, Level, TargetPool
 from airsim_envs.patterns import matching
-from airsim_envs.pose import Pose
+from airsim_envs.pose import NedVector, Pose
+from airsim_envs.shot import Sighting
 
 _PARKED = Pose((0.0, 0.0, 2000.0))  # underground, and above the depth where Unreal deletes actors
+_UNKNOWN = Pose((math.nan,) * 3)
+_STILL_THERE_M = 2.5  # from an actor's origin to the middle of what is seen of it
+_MOVED_M = 0.005
 
 
 @dataclass(eq=False)
@@ -21,6 +26,7 @@ class LabelledActor:
     name: str
     material: str
     label: str
+    nose_deg: float = 0.0
     asset: str | None = None  # set if we spawn it
     home: Pose | None = None  # set if we move it: where it waits between frames
 
@@ -34,6 +40,7 @@ class Cast:
     def __init__(self, client: Client, inventory: Inventory, level: Level) -> None:
         self._client, self._inventory, self._level = client, inventory, level
         labelled = self._by_rules(inventory.find)
+        self.static: dict[TargetPool, list[str]] = {}  # matched, but not Movable
         self.pools: list[tuple[TargetPool, list[LabelledActor]]] = []
         for target in level.targets:
             pool = (
@@ -49,17 +56,19 @@ class Cast:
             )
         self.actors = [*labelled.values(), *spawned]
         poses = dict(zip(labelled, client.object_poses(labelled), strict=True))
+        self._first_poses = {labelled[name]: pose for name, pose in poses.items()}
+        self._wanderers: set[LabelledActor] = set()
         found = (name for name, pose in poses.items() if pose.is_valid)
         # The level's own labelled actors that a camera can be aimed at, from south to north.
         self.landmarks = sorted(found, key=lambda name: poses[name].position_m)
-        self._away: set[LabelledActor] = set()
+        self._away: dict[LabelledActor, Pose] = {}
 
     def _by_rules(self, find: Callable[[str], list[str]]) -> dict[str, LabelledActor]:
         labelled: dict[str, LabelledActor] = {}
         for rule in self._level.meshes:
             if rule.label:
                 for name in find(rule.pattern):
-                    labelled[name] = LabelledActor(name, rule.material, rule.label)
+                    labelled[name] = LabelledActor(name, rule.material, rule.label, rule.nose_deg)
             else:
                 for name in matching(rule.pattern, labelled):
                     del labelled[name]
@@ -79,7 +88,7 @@ class Cast:
             listed = frozenset(target.spawn if self._level.trust_assets else ())
         assets = itertools.cycle(asset for asset in target.spawn if asset in listed)
         return [
-            LabelledActor("", target.material, target.label, asset, _PARKED)
+            LabelledActor("", target.material, target.label, target.nose_deg, asset, _PARKED)
             for asset in itertools.islice(assets, target.count[1])
         ]
 
@@ -89,10 +98,19 @@ class Cast:
         taken = {actor.name for _, pool in self.pools for actor in pool}
         names = self._inventory.find(pattern) if pattern else []
         names = [name for name in names if name not in taken]
-        for name, home in zip(names, self._client.object_poses(names), strict=True):
-            home_if_found = home if home.is_valid else None
-            labelled[name] = LabelledActor(name, target.material, target.label, home=home_if_found)
-        return [labelled[name] for name in names if labelled[name].home]
+        poses = zip(names, self._client.object_poses(names), strict=True)
+        homes = {name: pose for name, pose in poses if pose.is_valid}
+        # No call reads an actor's mobility, but a Static one refuses even to stay where it is.
+        movable = set(itertools.compress(homes, self._client.set_object_poses(homes)))
+        if static := [name for name in homes if name not in movable]:
+            self.static.setdefault(target, []).extend(static)
+        # What `else_move` matches is only a substitute, so it is no target unless we place it.
+        for name in names if pattern == target.move else filter(movable.__contains__, names):
+            home = homes[name] if name in movable else None
+            labelled[name] = LabelledActor(
+                name, target.material, target.label, target.nose_deg, home=home
+            )
+        return [labelled[name] for name in names if name in movable]
 
     def spawn(self) -> None:
         """Spawn each pool's missing actors: all at first, and again if the simulator restarts."""
@@ -119,3 +137,34 @@ class Cast:
             {actor.name: actor.home for actor in self._away if actor.home}
         )
         self._away.clear()
+
+    def sight(self, seen_at_m: Mapping[LabelledActor, NedVector]) -> list[Sighting]:
+        """The pose of each actor in view. A call takes a tick, so those at rest are not asked."""
+        poses = {a: self._away.get(a) or self._first_poses.get(a, _UNKNOWN) for a in seen_at_m}
+        asked = [
+            actor
+            for actor, pose in poses.items()
+            if actor in self._wanderers
+            or (pose.is_valid and _apart_m(pose.position_m, seen_at_m[actor]) > _STILL_THERE_M)
+        ]
+        now = dict(zip(asked, self._client.object_poses(a.name for a in asked), strict=True))
+        strayed = [actor for actor in asked if not now[actor].is_near(poses[actor])]
+        self._wanderers.update(strayed)
+        later = self._client.object_poses(actor.name for actor in strayed)
+        moving = {
+            actor
+            for actor, pose in zip(strayed, later, strict=True)
+            if _apart_m(pose.position_m, now[actor].position_m) > _MOVED_M
+        }
+        return [
+            Sighting(pose.then(Pose.facing((0, 0, 0), actor.nose_deg)), actor in moving)
+            if pose.is_valid
+            # The server has no pose for what the level spawns as it runs, which is its traffic.
+            else Sighting(None, actor not in self._first_poses)
+            for actor, pose in (poses | now).items()
+        ]
+
+
+def _apart_m(first: NedVector, second: NedVector) -> float:
+    """Over the ground."""
+    return math.dist(first[:2], second[:2])

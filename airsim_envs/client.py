@@ -167,6 +167,8 @@ class Client:
     ) -> list[bool]:
         """Whether each pattern (or exact name) matched. They apply in no particular order."""
         arguments = [(name, int(id_), regex) for name, id_ in assignments]
+        if regex and arguments and self.dialect.cosys:
+            raise AirSimError("Cosys-AirSim may crash on a pattern. Name each component instead")
         for name, id_, _ in arguments:
             if id_ < 0 or (id_ > 255 and not self.dialect.cosys):
                 raise AirSimError(f"Segmentation id {id_} is outside 0 to 255")
@@ -213,6 +215,7 @@ class Client:
         return list(map(read_pose, replies))
 
     def set_object_poses(self, poses: Mapping[str, Pose]) -> list[bool]:
+        """False for an actor that is unknown or Static."""
         arguments = ((name, self.dialect.pose(pose), True) for name, pose in poses.items())
         return self.rpc.call_each("simSetObjectPose", arguments)
 

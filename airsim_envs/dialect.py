@@ -28,6 +28,10 @@ class ImageType(IntEnum):
     SCENE = 0
     DEPTH = 1  # planar: along the optical axis
     SEGMENTATION = 5
+    NORMALS = 6
+
+
+NEEDED_TYPES = (ImageType.SCENE, ImageType.DEPTH, ImageType.SEGMENTATION)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import itertools
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from airsim_envs.client import Client
 from airsim_envs.errors import AirSimError
@@ -23,7 +23,6 @@ def startup_id(name: str) -> int:
 class Inventory:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._parts: dict[str, list[str]] = {}  # the names that take an id, by their actor
         self._saved_ids: dict[str, int] = {}
         self._probed: dict[str, list[str]] = {}
         self._seen: set[str] = set()
@@ -37,24 +36,28 @@ class Inventory:
         client = self._client
         listed = set(client.actors() or ()) if self.is_complete else set()
         fresh = sorted(name for name in listed - self._seen if not name.startswith(SPAWN_PREFIX))
-        parts = {actor: [actor] for actor in fresh}
         if fresh and client.dialect.cosys:
-            parts = _by_actor(sorted(set(client.components()) - self._saved_ids.keys()), listed)
-        names = [name for group in parts.values() for name in group]
-        ids = client.segmentation_ids(names)
-        # Before 1.4 the getter finds no name that has a capital letter.
-        capitalised = [id_ for name, id_ in zip(names, ids, strict=True) if name != name.lower()]
-        if not (client.dialect.cosys or self._seen) and max(capitalised, default=0) < 0:
-            self._getter_is_broken = True
-        if self._getter_is_broken:
-            ids = list(map(startup_id, names))
-        saved = {name: id_ for name, id_ in zip(names, ids, strict=True) if id_ >= 0}
-        meshes = [actor for actor, group in parts.items() if not saved.keys().isdisjoint(group)]
-        self._saved_ids |= saved
-        self._parts |= parts
+            known = set(self.meshes)
+            owners = components_by_actor(client.components(), listed)
+            meshes = sorted(owner for owner in owners if owner not in known)
+        else:
+            meshes = self._save_ids(fresh)
         self._seen |= listed
         self.meshes += meshes
         return meshes
+
+    def _save_ids(self, actors: list[str]) -> list[str]:
+        """Returns those that have a mesh."""
+        ids = dict(zip(actors, self._client.segmentation_ids(actors), strict=True))
+        # Before 1.4 the getter finds no name that has a capital letter.
+        capitalised = (id_ for name, id_ in ids.items() if name != name.lower())
+        if not self._seen and max(capitalised, default=0) < 0:
+            self._getter_is_broken = True
+        if self._getter_is_broken:
+            ids = {name: startup_id(name) for name in actors}
+        saved = {name: id_ for name, id_ in ids.items() if id_ >= 0}
+        self._saved_ids |= saved
+        return list(saved)
 
     def find(self, pattern: str) -> list[str]:
         """The actors that match. Where the server cannot list them, this overwrites their ids."""
@@ -69,13 +72,6 @@ class Inventory:
         if self.is_complete:
             return bool(self.find(pattern))
         return self._client.set_segmentation_ids([(pattern, 0)])[0]
-
-    def selectors(self, actors: Iterable[str]) -> list[str]:
-        """Patterns for the id setter that match these actors and no others."""
-        return list(any_of(name for actor in actors for name in self._parts.get(actor, [actor])))
-
-    def rule_selectors(self, pattern: str) -> list[str]:
-        return self.selectors(self.find(pattern)) if self._client.dialect.cosys else [pattern]
 
     def restore(self) -> None:
         names_by_id = defaultdict(list)
@@ -123,12 +119,21 @@ class Inventory:
         return next(itertools.compress(spellings, hits), name)
 
 
-def _by_actor(components: list[str], actors: set[str]) -> dict[str, list[str]]:
-    """Cosys-AirSim names a component after its actor, with a number after or a mesh before."""
-    parts = defaultdict(list)
-    for component in components:
-        stem = re.sub(r"_\d+$", "", component)
-        endings = (component[found.end() :] for found in re.finditer("_", component))
-        owner = next((name for name in (stem, component, *endings) if name in actors), component)
-        parts[owner].append(component)
-    return dict(parts)
+def components_by_actor(components: Iterable[str], actors: Set[str]) -> dict[str, list[str]]:
+    """Cosys-AirSim's component names, by the actor that they are named after.
+
+    The form is `[Mesh_0_]Actor[_<index>]`. Actors' own names often end in a number too, but a build
+    puts the index on every name or on none, so the reading that fits more of the level is right.
+    """
+
+    def owner(name: str) -> str | None:
+        endings = (name[found.end() :] for found in re.finditer("^|_", name))
+        return next((ending for ending in endings if ending in actors), None)
+
+    names = sorted(components)
+    indexed = [owner(name.rpartition("_")[0]) if name[-1:].isdigit() else None for name in names]
+    owners = min(list(map(owner, names)), indexed, key=lambda reading: reading.count(None))
+    by_actor = defaultdict(list)
+    for name, actor in zip(names, owners, strict=True):
+        by_actor[actor or name].append(name)
+    return dict(by_actor)

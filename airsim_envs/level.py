@@ -1,5 +1,6 @@
 """What is in an Unreal level: its meshes' materials, its targets and where to fly."""
 
+from collections.abc import Container
 from typing import Annotated, Self, TypeVar
 
 from pydantic import (
@@ -46,6 +47,8 @@ class MeshRule(_StrictModel):
     pattern: Pattern
     material: str
     label: str | None = None  # a class name: each matching actor gets a box of its own
+    else_label: str | None = None  # a broader class, for data sets that lack `label`
+    nose_deg: float = 0.0  # where its mesh faces, clockwise from the actor's own forward axis
 
 
 class TargetPool(_StrictModel):
@@ -61,6 +64,7 @@ class TargetPool(_StrictModel):
     scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)  # of a spawned mesh
     pivot_height_m: float = 0.0  # of a spawned mesh's origin above its feet, once scaled
     move_pivot_height_m: float = 0.0  # likewise, of an actor that is moved
+    nose_deg: float = 0.0
     radius_m: PositiveFloat = 0.5  # the room it needs
     ground: OneOrMoreNames = ()  # materials it may stand on; empty means any level surface
 
@@ -98,3 +102,13 @@ class Level(_StrictModel):
     def labels(self) -> list[str]:
         entries: tuple[MeshRule | TargetPool, ...] = (*self.targets, *self.meshes)
         return list(dict.fromkeys(entry.label for entry in entries if entry.label))
+
+    def for_classes(self, classes: Container[str]) -> Self:
+        """With each rule's `else_label` in place of a label that is not one of `classes`."""
+        meshes = tuple(
+            rule.model_copy(update={"label": rule.else_label})
+            if rule.label and rule.label not in classes and (rule.else_label or "") in classes
+            else rule
+            for rule in self.meshes
+        )
+        return self.model_copy(update={"meshes": meshes})

@@ -57,7 +57,9 @@ class LightControl:
         # Not the extremes, which one odd capture could set.
         night, day = np.percentile(brightness, [20, 80])
         self.night_over_day = float(night / day) if day else 1.0
-        if self.has_night:
+        if not self.has_night:  # so the clock cannot be trusted, and the level keeps its own sun
+            self._client.set_time(None)
+        else:
             is_day = np.array(brightness) > night + (day - night) / 4
             turn = np.exp(2j * np.pi * (_SWEEP_HOURS[is_day] - 12) / 24).sum()
             noon_late_h = float(np.angle(turn)) * 12 / np.pi
@@ -71,7 +73,7 @@ class LightControl:
 
     def set(self, light: LightSetting) -> None:
         """It shows after `settle`."""
-        if self.night_over_day is not None:
+        if self.has_night:
             self._set_time(light)
         self._weather_touched.update(light.weather)
         if self._weather_touched and self.has_weather:

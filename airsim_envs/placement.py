@@ -23,7 +23,7 @@ def choose_poses(
     camera: Pose,
     fov_deg: float,
     depth_m: np.ndarray,
-    parts: np.ndarray,
+    region_at: np.ndarray,
     materials: Sequence[str],
     rng: np.random.Generator,
 ) -> dict[LabelledActor, Pose]:
@@ -49,7 +49,7 @@ def choose_poses(
         is_level = np.abs(offsets[..., 2]) <= MAX_SLOPE * run_m + range_m * _DEPTH_PRECISION
         is_level &= np.abs(offsets[..., 2]) <= target.radius_m
         allowed = [i for i, name in enumerate(materials) if name in (target.ground or materials)]
-        is_free = is_ground[rows, columns] & np.isin(parts[rows, columns], allowed)
+        is_free = is_ground[rows, columns] & np.isin(region_at[rows, columns], allowed)
         spots = iter(points[0, (is_level & is_free).all(axis=0)])
         for member in rng.permutation(len(pool))[:count]:
             for spot in spots:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from airsim_envs.dialect import ImageType
 from airsim_envs.level import MAX_RULE_CHARS, MAX_RULES, MeshRule
 from airsim_envs.patterns import escape, matching
 from airsim_envs.session import Session
@@ -30,6 +31,10 @@ _GUESSES: dict[tuple[str, str | None], str] = {
     ("car_body", "van"): "van",
     ("car_body", "truck"): "truck lorry",
     ("car_body", "bus"): "bus",
+    ("painted_metal", "bicycle"): "bicycle bike",
+    ("painted_metal", "boat"): "boat ship yacht canoe kayak dinghy ferry",
+    ("fur", "animal"): "animal deer cow cattle sheep goat horse pig boar dog fox wolf bear raccoon "
+    "antelope buffalo elephant giraffe hippo lion rhino rhinoceros zebra",
 }
 _BY_WORD = {word: guess for guess, words in _GUESSES.items() for word in words.split()}
 
@@ -43,6 +48,8 @@ class LevelReport:
     unmatched_meshes: dict[str, int]  # by name less its number; these get the default material
     labelled: dict[str, int]  # actors by class, pools included
     empty_pools: list[str]  # classes of targets with nothing to spawn or move
+    static_actors: list[str]  # that a target should move, but which are not Movable
+    has_normals: bool
     night_over_day: float | None
     night_is_darker: bool
 
@@ -69,6 +76,8 @@ def inspect_level(session: Session) -> LevelReport:
         unmatched_meshes=families(sorted(unmatched)),
         labelled=dict(Counter(actor.label for actor in session.cast.actors)),
         empty_pools=[target.label for target, pool in session.cast.pools if not pool],
+        static_actors=[name for names in session.cast.static.values() for name in names],
+        has_normals=ImageType.NORMALS in session.camera.image_types,
         night_over_day=session.lighting.night_over_day,
         night_is_darker=session.lighting.has_night,
     )

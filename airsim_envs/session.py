@@ -7,8 +7,7 @@ import logging
 import time
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from airsim_envs.aiming import Aim, ShotRequest
 from airsim_envs.camera import SimCamera
 from airsim_envs.cast import Cast, destroy_spawned
 from airsim_envs.client import Client
+from airsim_envs.cosys import ComponentSegmentation
 from airsim_envs.dialect import ImageType
 from airsim_envs.errors import (
     AirSimError,
@@ -28,30 +28,14 @@ from airsim_envs.inventory import Inventory
 from airsim_envs.level import Level
 from airsim_envs.lighting import LightControl
 from airsim_envs.placement import choose_poses
-from airsim_envs.pose import Pose
-from airsim_envs.segmentation import Segmentation
+from airsim_envs.pose import as_vector, unproject
+from airsim_envs.segmentation import Segmentation, StencilSegmentation
 from airsim_envs.settings import check_settings
+from airsim_envs.shot import MaskRegion, Shot, Sighting
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-
-
-class MaskRegion(NamedTuple):
-    """One labelled actor, or all the unlabelled meshes of one material."""
-
-    material: str
-    label: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Shot:
-    rgb: np.ndarray  # (H, W, 3) uint8
-    daylight_rgb: np.ndarray  # `rgb` itself unless the view has a `daylight`
-    depth_m: np.ndarray  # (H, W) float32 along the optical axis; infinite for sky
-    region_at: np.ndarray  # (H, W) int32 into `regions`
-    regions: list[MaskRegion]
-    camera: Pose
-    fov_deg: float
+DEFAULT_UNKNOWN_FRACTION = 0.001
 
 
 class Session:
@@ -72,7 +56,7 @@ class Session:
         attempts: int = 5,
         reconnect_s: float = 30.0,
         settle_s: float = 0.0,
-        max_unknown_fraction: float = 0.0,
+        max_unknown_fraction: float = DEFAULT_UNKNOWN_FRACTION,
     ) -> None:
         self.client, self.level = client, level
         self._attempts, self._reconnect_s = attempts, reconnect_s
@@ -138,9 +122,12 @@ class Session:
         self.cast = Cast(self.client, self.inventory, self.level)
         self._undo += [self.cast.send_home, self.lighting.restore]
         self._aim = Aim(self.camera, self.level.area, self.cast.landmarks)
-        self.segmentation = Segmentation(
-            self.camera, self.inventory, self.level, self.cast.actors, self._max_unknown_fraction
-        )
+        arguments = self.camera, self.level, self.cast.actors, self._max_unknown_fraction
+        if self.client.dialect.cosys:
+            self.segmentation = components = ComponentSegmentation(*arguments)
+            self._undo.append(components.restore)
+        else:
+            self.segmentation = StencilSegmentation(*arguments)
 
     def _measure_light(self) -> None:
         self.camera.move(next(self._aim.overviews()))
@@ -151,11 +138,9 @@ class Session:
         if not self._staged:
             self.client.pause(False)
             # The first image of each type after a start is not to be trusted.
-            self.camera.retry(lambda: self.client.capture(*ImageType))
+            self.camera.retry(lambda: self.client.capture(*self.camera.image_types))
             self.cast.spawn()
-            segmentation = self.segmentation
-            segmentation.palette.learn(self.camera, segmentation.part_count, self._aim.overviews())
-            segmentation.assign()
+            self.segmentation.assign(self._aim.overviews())
             self._staged = True
 
     # Shooting
@@ -189,24 +174,41 @@ class Session:
 
         blanks = itertools.count()
 
-        def capture() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            rgb, depth_m, mask = camera.capture(*ImageType)
+        def capture() -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]:
+            rgb, depth_m, mask, *normals = camera.capture(*camera.image_types)
             if not (view.daylight or rgb.any()):
                 raise BadFrameError("the scene image is black")
             # A night, or a mask of id 0 alone, may truly be black. Then it is so twice.
             if not (rgb.any() and mask.any()) and not next(blanks):
                 raise BadFrameError("an image is black")
-            return rgb, depth_m, segmentation.tell_apart(segmentation.read(mask, depth_m))
+            return rgb, depth_m, normals[0] if normals else None, segmentation.read(mask, depth_m)
 
         if segmentation.shares_ids:
             self.client.pause(True)  # nothing may walk between the two masks
-        rgb, depth_m, region_at = camera.retry(capture)
+        rgb, depth_m, normals_rgb, region_at = camera.retry(capture)
         if segmentation.shares_ids:
             self.client.pause(False)
-        parts = [MaskRegion(material) for material in segmentation.materials]
-        parts += [MaskRegion(actor.material, actor.label) for actor in self.cast.actors]
-        daylight_rgb = rgb if daylight_rgb is None else daylight_rgb
-        return Shot(rgb, daylight_rgb, depth_m, region_at, parts, camera.pose, camera.fov_deg)
+        regions = [MaskRegion(material) for material in segmentation.materials]
+        regions += [MaskRegion(actor.material, actor.label) for actor in self.cast.actors]
+        images = rgb, rgb if daylight_rgb is None else daylight_rgb, depth_m, normals_rgb
+        sightings = self._sight(depth_m, region_at)
+        return Shot(*images, region_at, regions, sightings, camera.pose, camera.fov_deg)
+
+    def _sight(self, depth_m: np.ndarray, region_at: np.ndarray) -> dict[int, Sighting]:
+        first_actor = len(self.segmentation.materials)
+        pixels = np.nonzero(region_at >= first_actor)
+        seen, of_pixel, areas = np.unique(
+            region_at[pixels], return_inverse=True, return_counts=True
+        )
+        eye = self._aim.vehicle_start.then(self.camera.pose)
+        points_m = unproject(eye, self.camera.fov_deg, depth_m, *pixels)
+        middles_m = np.column_stack([np.bincount(of_pixel, axis) / areas for axis in points_m.T])
+        actors = (self.cast.actors[region - first_actor] for region in seen)
+        found = self.cast.sight(dict(zip(actors, map(as_vector, middles_m), strict=True)))
+        return {
+            region: Sighting(pose and self._aim.local(pose), is_moving)
+            for region, (pose, is_moving) in zip(seen.tolist(), found, strict=True)
+        }
 
     def _lit_scene(self) -> np.ndarray:
         rgb = self.camera.capture(ImageType.SCENE)[0]
@@ -217,7 +219,7 @@ class Session:
     def _place_targets(self, rng: np.random.Generator) -> None:
         def look() -> tuple[np.ndarray, np.ndarray]:
             depth_m, mask = self.camera.capture(ImageType.DEPTH, ImageType.SEGMENTATION)
-            return depth_m, self.segmentation.read(mask, depth_m)
+            return depth_m, self.segmentation.read(mask, depth_m, exact=False)
 
         depth_m, region_at = self.camera.retry(look)
         eye = self._aim.vehicle_start.then(self.camera.pose)
@@ -229,8 +231,8 @@ class Session:
     # Losing the simulator, and leaving it
 
     def _progress(self) -> int:
-        palette_tried = self.segmentation.palette.tried if hasattr(self, "segmentation") else 0
-        return palette_tried + (len(self.lighting.brightness) if hasattr(self, "lighting") else 0)
+        assigned = self.segmentation.progress if hasattr(self, "segmentation") else 0
+        return assigned + (len(self.lighting.brightness) if hasattr(self, "lighting") else 0)
 
     def _persist(self, step: Callable[[], Result]) -> Result:
         """Run a step that is safe to repeat, reconnecting as long as there is progress."""

@@ -9,6 +9,11 @@ from airsim_envs.errors import AirSimError
 from airsim_envs.lighting import DEFAULT_LATITUDE_DEG
 from airsim_envs.pose import NedVector
 
+HOW_TO_START = (
+    "AirSim 1.8, Colosseum and Cosys-AirSim take -settings=FILE; AirSim 1.7 and earlier ignore "
+    "that, and take --settings FILE as their last argument"
+)
+DEFAULT_SIZE_PX = (256, 144)  # of an image type that settings.json does not list
 _MAIN_CAMERA = -1
 
 
@@ -49,11 +54,12 @@ def make_settings(
 
 def check_settings(settings: dict[str, Any]) -> None:
     """Refuse a running simulator whose settings would give wrong frames."""
-    mode = settings.get("SimMode") or "ComputerVision"
-    if mode != "ComputerVision":
+    # Without a SimMode it asks its user for a car or a multirotor. Before 1.5, nothing is known.
+    mode = settings.get("SimMode") or "car or multirotor"
+    if settings and mode != "ComputerVision":
         raise AirSimError(
             f"The simulator runs in {mode} mode, where the camera does not stay where it is put. "
-            'Restart it with "SimMode": "ComputerVision" in settings.json.'
+            f'Restart it with "SimMode": "ComputerVision" in settings.json. {HOW_TO_START}.'
         )
     naming = settings.get("SegmentationSettings", {}).get("MeshNamingMethod", "")
     if naming.lower() == "staticmeshname":
@@ -61,6 +67,10 @@ def check_settings(settings: dict[str, Any]) -> None:
             "With MeshNamingMethod StaticMeshName, copies of one asset cannot be told apart. "
             'Restart the simulator with "MeshNamingMethod": "OwnerName" in settings.json.'
         )
+
+
+def listens_everywhere(settings: dict[str, Any]) -> bool:
+    return bool(settings) and settings.get("LocalHostIp", "") in ("", "0.0.0.0")
 
 
 def vehicle_start_m(settings: dict[str, Any], vehicle: str) -> NedVector:

@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from airsim_envs.client import Client  # noqa: E402
-from airsim_envs.dialect import ImageType  # noqa: E402
+from airsim_envs.dialect import NEEDED_TYPES  # noqa: E402
 from tests.airsim.standin import Actor, StandIn  # noqa: E402
 
 SIZE_PX = (640, 512)
@@ -43,7 +43,7 @@ class Replay(StandIn):
     def answer(self, method: str, arguments: list) -> bytes:
         if method != "simGetImages" or len(arguments[0]) != 3:
             return super().answer(method, arguments)
-        self.switched_on.update(ImageType)
+        self.switched_on.update(NEEDED_TYPES)
         self.reply = self.reply or super().answer(method, arguments)
         return self.reply
 
@@ -59,7 +59,7 @@ def time_ours(port: int) -> float:
     with Client(port=port) as client:
         for _ in range(41):
             start = time.perf_counter()
-            for image in client.capture(*ImageType):
+            for image in client.capture(*NEEDED_TYPES):
                 np.ascontiguousarray(image.pixels)
             taken.append(time.perf_counter() - start)
     return statistics.median(taken)

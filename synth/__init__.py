@@ -31,7 +31,7 @@ _HOMES = {
     "export_onnx": "synth.detect.onnx_export",
     "run_study": "synth.study.run",
     "airsim_settings": "synth.backends.airsim.setup",
-    "check_airsim": "synth.backends.airsim.setup",
+    "check_airsim": "synth.backends.airsim.check",
 }
 __all__ = sorted(_HOMES)
 

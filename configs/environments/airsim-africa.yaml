@@ -1,5 +1,6 @@
 # Every name here is from AirSim's own create_ir_segmentation_map.py, the script behind AirSim-W.
 # The flight area and the animals' body_share are estimates.
+# With --set classes=[person,animal], all the species are one class.
 description: AirSim's Africa level (AirSim-W), with its animals, poachers and trucks
 backend: airsim
 classes: [person, truck, elephant, zebra, rhinoceros, hippopotamus, crocodile]
@@ -17,11 +18,11 @@ airsim:
     - {pattern: ".*base_terrain.*", material: soil}
     - {pattern: ".*instancedfoliageactor.*", material: foliage}
     - {pattern: ".*water_plane.*", material: water}
-    - {pattern: ".*elephant.*", material: elephant, label: elephant}
-    - {pattern: ".*zebra.*", material: zebra, label: zebra}
-    - {pattern: ".*crocodile.*", material: crocodile, label: crocodile}
-    - {pattern: ".*rhinoceros.*", material: rhinoceros, label: rhinoceros}
-    - {pattern: ".*hippo.*", material: hippopotamus, label: hippopotamus}
+    - {pattern: ".*elephant.*", material: elephant, label: elephant, else_label: animal}
+    - {pattern: ".*zebra.*", material: zebra, label: zebra, else_label: animal}
+    - {pattern: ".*crocodile.*", material: crocodile, label: crocodile, else_label: animal}
+    - {pattern: ".*rhinoceros.*", material: rhinoceros, label: rhinoceros, else_label: animal}
+    - {pattern: ".*hippo.*", material: hippopotamus, label: hippopotamus, else_label: animal}
     - {pattern: ".*poacher.*", material: shirt, label: person}
     - {pattern: ".*truck.*", material: car_body, label: truck}
   area: {north_m: [-200, 200], east_m: [-200, 200], ground_down_m: null}

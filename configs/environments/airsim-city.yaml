@@ -2,7 +2,7 @@
 # level, and with --write starts a description from the names it finds.
 description: AirSim's City level (CityEnviron), with its traffic and pedestrians
 backend: airsim
-classes: [person, car, van, truck, bus]
+classes: [person, car, van, truck, bus]  # add boat if the level has any
 camera: {altitude_m: [50, 110], pitch_deg: 45, roll_deg: 0, fov_deg: 50}
 climate: {weather: {clear: 8, fog: 1, rain: 1}}  # AirSim has no clouds
 airsim:
@@ -21,5 +21,6 @@ airsim:
     - {pattern: '(.*_)?van(_c)?[\d_]*', material: car_body, label: van}
     - {pattern: '(.*_)?truck(_c)?[\d_]*', material: car_body, label: truck}
     - {pattern: '(.*_)?bus(_c)?[\d_]*', material: car_body, label: bus}
+    - {pattern: '(.*_)?(boat|ship|yacht|ferry)(_c)?[\d_]*', material: painted_metal, label: boat}
     - {pattern: '.*(person|pedestrian|human|character)(_c)?[\d_]*', material: shirt, label: person}
   area: {north_m: [-200, 200], east_m: [-200, 200], ground_down_m: null}

@@ -1,6 +1,7 @@
 """`synth airsim settings` and `synth airsim check`"""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,9 +20,11 @@ def settings(
     cosys: Annotated[bool, typer.Option("--cosys", help="For Cosys-AirSim.")] = False,
 ) -> None:
     """Print the settings.json to start the simulator with."""
+    from airsim_envs.settings import HOW_TO_START
     from synth.backends.airsim.setup import airsim_settings
 
     print(json.dumps(airsim_settings(env, size=size, overrides=overrides, cosys=cosys), indent=2))
+    print(f"Start the simulator with this file. {HOW_TO_START}.", file=sys.stderr)
 
 
 def check(
@@ -33,8 +36,8 @@ def check(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Connect to a running simulator and report how well the environment fits its level."""
-    from synth.backends.airsim.setup import check_airsim
+    """Connect to a running simulator, take a shot, and report how well the environment fits."""
+    from synth.backends.airsim.check import check_airsim
 
     report = check_airsim(env, size=size, overrides=overrides, write=write)
     if as_json:
@@ -47,17 +50,24 @@ def check(
         raise typer.Exit(1)
 
 
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {label}" for label, count in counts.items()) or "nothing"
+
+
 def _print_report(report: dict) -> None:
     sizes = ", ".join(f"{kind} {w}x{h}" for kind, (w, h) in report["sizes_px"].items())
-    labelled = ", ".join(f"{count} {label}" for label, count in report["labelled"].items())
     ratio = report["night_over_day"]
     night = "is darker" if report["night_is_darker"] else "is not darker"
     night += " (no time-of-day call)" if ratio is None else f" ({ratio:.0%} of day's brightness)"
     print(f"Dialect:  {report['dialect']}")
-    print(f"Images:   {sizes}")
+    print(f"Images:   {sizes}; {'with' if report['has_normals'] else 'without'} normals")
     print(f"Night:    {night}")
     print(f"Meshes:   {report['meshes'] or 'none listed'}")
-    print(f"Labelled: {labelled or 'nothing'}")
+    print(f"Labelled: {_counted(report['labelled'])}")
+    if report["sun"]:
+        print(f"Sun:      {report['sun']}")
+    if report["targets_in_shot"] is not None:
+        print(f"A shot:   {_counted(report['targets_in_shot'])}")
     unmatched = [f"{name} ({count})" for name, count in report["unmatched_meshes"].items()]
     for heading, lines in (
         ("Patterns that match nothing", report["idle_patterns"]),

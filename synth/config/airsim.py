@@ -18,4 +18,7 @@ class AirSimConfig(Level):
     settle_s: float = Field(default=0.0, ge=0, le=60)  # for auto exposure, after the light changes
     # `auto` uses the level's own night if that is dark, and otherwise dims the daylight image.
     night: Literal["auto", "simulator", "dimmed"] = "auto"
-    max_unknown_fraction: float = Field(default=0.0, ge=0, le=0.1)  # of a mask's pixels
+    # Of a mask's pixels, in flat patches of a colour that no id has. Blended edges do not count.
+    max_unknown_fraction: float = Field(default=0.001, ge=0, le=0.1)
+    # Stop if none of this many first frames shows a target. 0 never stops.
+    empty_frames: int = Field(default=20, ge=0, le=10_000)

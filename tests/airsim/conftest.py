@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.airsim.standin import StandIn
+from tests.airsim.upstream import SunClock
 
 
 @pytest.fixture
@@ -27,5 +28,5 @@ def worlds():
     worlds = {name: getattr(levels, name)() for name in ("blocks", "village", "savannah")}
     # Compiling the kernels inside a server's first reply could outlast the client's patience.
     village = worlds["village"]
-    village.render(village.actors, levels.at(0, 0, -20), 60, (32, 32), 12, {})
+    village.render(village.actors, levels.at(0, 0, -20), 60, (32, 32), SunClock(), {})
     return worlds

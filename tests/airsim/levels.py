@@ -77,7 +77,7 @@ class EmbeddedWorld:
         wave = 1 - np.cos(np.linspace(0, 16 * np.pi, 81 if self.hills_m else 2))
         return Terrain(1000.0, self.hills_m / 4 * (wave + wave[:, None]))
 
-    def scene(self, actors, hour, weather):
+    def scene(self, actors, sun, weather):
         """`actors` are those on the terrain."""
         materials, terrain = _config((32, 32)).materials, self.terrain()
         assets = list(dict.fromkeys(actor.asset for actor in actors))
@@ -95,7 +95,7 @@ class EmbeddedWorld:
         starts = np.cumsum([1, *(len(mesh(name).parts) for name in assets)])
         return replace(
             _template(),
-            conditions=conditions_at(hour, weather),
+            conditions=conditions_at(sun, weather),
             terrain=terrain,
             ground=np.zeros((2, 2), np.uint8),
             meshes=tuple(map(mesh, assets)),
@@ -106,17 +106,17 @@ class EmbeddedWorld:
             lamp_pools=np.zeros(0, MARK),
         )
 
-    def render(self, actors, pose, fov_deg, size_px, hour, weather):
-        key = (tuple(actors.values()), pose, fov_deg, size_px, hour, weather.get(FOG, 0))
+    def render(self, actors, pose, fov_deg, size_px, sun, weather):
+        key = (tuple(actors.values()), pose, fov_deg, size_px, sun, weather.get(FOG, 0))
         if key not in self._drawn:
             if len(self._drawn) > 64:
                 self._drawn.clear()
             self._drawn[key] = self._render(*key)
         return self._drawn[key]
 
-    def _render(self, actors, pose, fov_deg, size_px, hour, fog):
+    def _render(self, actors, pose, fov_deg, size_px, sun, fog):
         standing = [number for number, actor in enumerate(actors) if actor.asset != GROUND]
-        scene = self.scene([actors[number] for number in standing], hour, fog)
+        scene = self.scene([actors[number] for number in standing], sun, fog)
         rgb, instance_at, depth_m = draw(scene, pose, fov_deg, size_px)
         terrain = next((n for n, actor in enumerate(actors) if actor.asset == GROUND), -1)
         return (
@@ -139,7 +139,7 @@ class SceneWorld:
         self.actors["Ground"] = Actor(GROUND)
         self._draw = lru_cache(partial(draw, scene))
 
-    def render(self, actors, pose, fov_deg, size_px, hour, weather):
+    def render(self, actors, pose, fov_deg, size_px, sun, weather):
         rgb, instance_at, depth_m = self._draw(pose, fov_deg, size_px)
         return rgb, np.where(np.isinf(depth_m), -1, instance_at % len(self.actors)), depth_m
 
@@ -156,10 +156,14 @@ def draw(scene, pose, fov_deg, size_px):
     return photo(buffers.rgb), instance_at, buffers.depth_m
 
 
-def conditions_at(hour, fog):
+def conditions_at(sun, fog):
     visibility_m = 100 / fog if fog else 20_000
-    changes = {"solar_hour": hour, "day_of_year": 79, "visibility_m": visibility_m}
-    return replace(_template().conditions, **changes)
+    return replace(_template().conditions, visibility_m=visibility_m, **sun._asdict())
+
+
+def sun_of(clock):
+    """East, north and up."""
+    return conditions_at(clock, 0).sun
 
 
 def photo(linear):

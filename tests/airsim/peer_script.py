@@ -48,7 +48,8 @@ def calls():
     if package != "airsim":
         client.simListInstanceSegmentationObjects()
     client.simGetSegmentationObjectID("ground")
-    client.simSetSegmentationObjectID("car.*", 17, True)
+    is_regex = package == "airsim"
+    client.simSetSegmentationObjectID("car.*" if is_regex else "Car_1_6", 17, is_regex)
     name = client.simSpawnObject("box", "Cube", pose((1, 2, -1), 30, 0, 0), api.Vector3r(4, 2, 1.5))
     client.simSetObjectPose(name, pose((3, 2, -1), 200, 0, 0), True)
     client.simGetObjectPose(name)

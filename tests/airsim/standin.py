@@ -1,8 +1,8 @@
 """A stand-in for AirSim, Colosseum and Cosys-AirSim, with their traps and injectable faults.
 
 A world gives it `actors` (name -> Actor), `assets` and `render(actors, pose, fov_deg, size_px,
-solar_hour, weather)`, which returns 8-bit RGB, the index of the actor at each pixel (-1 for sky)
-and planar depth.
+sun, weather)`, which returns 8-bit RGB, the index of the actor at each pixel (-1 for sky) and
+planar depth.
 """
 
 import json
@@ -12,13 +12,16 @@ from datetime import datetime
 
 import numpy as np
 
+from tests.airsim import upstream
+from tests.airsim.upstream import SunClock
 from tests.airsim.wire import POSE, REQUEST, VECTOR, Hangup, Refusal, RpcServer, Silence
 
 RELEASES = {"1.2.1": 121, "1.3": 130, "1.5": 150, "1.6": 160, "1.8.1": 181}
-DIALECTS = [*RELEASES, "colosseum", "cosys"]
+COSYS = {"cosys-3.0": "3.0", "cosys": "3.3", "cosys-main": "main"}
+DIALECTS = [*RELEASES, "colosseum", *COSYS]
 FAULTS = ["empty", "short", "size", "stale", "colour", "black", "nan", "drop", "cut", "restart"]
 ORIGIN = (0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)  # a pose: north, east, down, then w, x, y, z
-SCENE, DEPTH, SEGMENTATION = 0, 1, 5
+SCENE, DEPTH, SEGMENTATION, NORMALS = 0, 1, 5, 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Actor:
     scale: tuple = (1.0, 1.0, 1.0)
     movable: bool = False
     landscape: bool = False
+    components: int = 1
+    metres_a_tick: tuple = (0.0, 0.0)  # north and east; each call for its pose takes a tick
 
 
 def flat_pose(struct):
@@ -85,40 +90,56 @@ class StandIn(RpcServer):
     def __init__(self, world, dialect="1.8.1", size_px=(96, 64), settings=None, sun_moves=True):
         super().__init__()
         self.world, self.sun_moves = world, sun_moves
-        self.release, self.cosys = RELEASES.get(dialect, 181), dialect == "cosys"
+        self.release, self.cosys = RELEASES.get(dialect, 181), dialect in COSYS
+        self.cosys_version = COSYS.get(dialect)
+        self.level_sun = SunClock(14.0)  # until the time is set
+        self.light_is_reversed, self.blends_edges = True, False
         self.arrays = dialect == "colosseum"
         self.signatures = signatures(self.release, self.cosys)
-        self.sizes_px = dict.fromkeys((SCENE, DEPTH, SEGMENTATION), size_px)
-        self.settings = {"SimMode": "ComputerVision"} | (settings or {})
+        self.sizes_px = dict.fromkeys((SCENE, DEPTH, SEGMENTATION, NORMALS), size_px)
+        self.settings = {"SimMode": "ComputerVision", "LocalHostIp": "127.0.0.1"} | (settings or {})
         self.host_zone_h = 0
         self.fault = lambda number, types: None  # names the fault for a capture, counted from 0
         self.captures = 0
         self.crashes = []
-        colours = np.random.default_rng(self.cosys).choice(2**24, 4096, replace=False)
+        colours = np.random.default_rng(0).choice(2**24, 256, replace=False)
         self.palette = np.stack([colours >> 16, colours >> 8, colours], -1).astype(np.uint8)
         if self.release < 160:  # gamma and compression merge some colours
             self.palette[3:256:16] = self.palette[2:256:16]
+        if self.cosys:
+            self.palette = upstream.cosys_colours()
+        self.starts = 0
         self.start()
 
     def start(self):
+        self.starts += 1
         self.actors = dict(self.world.actors)
         meshes = [name for name, actor in self.actors.items() if actor.asset is not None]
         self.ids = {n: (5 + sum(c for c in map(ord, n.lower()) if c >= 97)) % 256 for n in meshes}
         if self.cosys:
-            meshes = [name for name in meshes if not self.actors[name].landscape]
-            self.ids = {f"{name}_0": 300 + number for number, name in enumerate(meshes)}
+            self.ids, self.components = {}, {}
+            for name in meshes:
+                self.annotate(name)
         self.pose = self.last_pose = (0.0, 0.0, -2.0, *ORIGIN[3:])
         self.fov_deg, self.paused = 90.0, False
-        self.hour = self.next_hour = None
+        self.sun = self.next_sun = None
         self.weather_on, self.weather = False, {}
         self.switched_on, self.destroyed = set(), set()
+
+    def annotate(self, name):
+        """Cosys-AirSim numbers each mesh component. The index in its name differs between runs."""
+        if not self.actors[name].landscape:
+            self.components[name] = names = upstream.component_names(
+                self.cosys_version, name, self.actors[name].components, len(self.ids) + self.starts
+            )
+            self.ids |= {component: len(self.ids) + n for n, component in enumerate(names)}
 
     def state(self):
         """All that a client must put back."""
         with self.lock:
             weather = self.weather_on, {kind: v for kind, v in self.weather.items() if v}
             camera = self.pose, self.fov_deg
-            return dict(self.actors), dict(self.ids), camera, self.paused, self.next_hour, weather
+            return dict(self.actors), dict(self.ids), camera, self.paused, self.next_sun, weather
 
     def crash(self, reason):
         self.crashes.append(reason)
@@ -175,6 +196,8 @@ class StandIn(RpcServer):
         return list(self.world.assets)
 
     def simSetSegmentationObjectID(self, name, id_, is_regex):
+        if self.cosys and is_regex:
+            self.crash("the regex id setter iterates over a temporary map")
         names = self.ids if self.cosys else [n for n, a in self.actors.items() if a.asset]
         matches = self.regex(name, re.IGNORECASE).fullmatch if is_regex else name.__eq__
         found = list(filter(matches, names))
@@ -203,6 +226,10 @@ class StandIn(RpcServer):
         return self.actors.pop(name, None) is not None
 
     def simGetObjectPose(self, name, ned=True):
+        if name in self.actors and not self.paused:
+            actor = self.actors[name]
+            moved = np.add(actor.pose[:2], actor.metres_a_tick).tolist()
+            self.actors[name] = replace(actor, pose=(*moved, *actor.pose[2:]))
         return pose_struct(self.actors[name].pose if name in self.actors else (np.nan,) * 7)
 
     def simSetObjectPose(self, name, pose, teleport):
@@ -217,12 +244,13 @@ class StandIn(RpcServer):
         return self.paused
 
     def simSetTimeOfDay(self, enabled, start, is_dst, speed, interval_s, move_sun):
-        self.next_hour = None
+        self.next_sun = None
         if enabled and move_sun and self.sun_moves:
             clock = datetime.fromisoformat(start)
-            longitude_deg = self.settings.get("OriginGeopoint", {}).get("Longitude", -122.14)
+            origin = self.settings.get("OriginGeopoint", {})
             utc_h = clock.hour + clock.minute / 60 - self.host_zone_h
-            self.next_hour = (utc_h + longitude_deg / 15) % 24
+            hour = (utc_h + origin.get("Longitude", -122.14) / 15) % 24
+            self.next_sun = SunClock(hour, clock.timetuple().tm_yday, origin.get("Latitude", 47.64))
 
     def simEnableWeather(self, enabled):
         self.weather_on = enabled
@@ -251,23 +279,37 @@ class StandIn(RpcServer):
         replies = [self.image(r, pose, f) for r, f in zip(requests, faults, strict=True)]
         self.switched_on.update(types)
         if not self.paused:
-            self.hour = self.next_hour  # the sun moves on the next tick
+            self.sun = self.next_sun  # the sun moves on the next tick
         return replies
+
+    def shown_sun(self):
+        if self.sun is None:
+            return self.level_sun
+        return self.sun.opposite() if self.light_is_reversed else self.sun
+
+    def ids_of(self, name):
+        names = self.components.get(name, ()) if self.cosys else [name]
+        return [self.ids[name] for name in names if name in self.ids]
 
     def pixels(self, kind, pose, size_px):
         actors = {name: actor for name, actor in self.actors.items() if actor.asset is not None}
-        ids = {name: self.ids.get(f"{name}_0" if self.cosys else name) for name in actors}
         if kind == SEGMENTATION:  # a mesh that never got an id is see-through
-            actors = {n: a for n, a in actors.items() if ids[n] is not None or a.landscape}
-        weather = self.weather if self.weather_on else {}
-        hour = 14.0 if self.hour is None else self.hour
-        rgb, index, depth_m = self.world.render(actors, pose, self.fov_deg, size_px, hour, weather)
+            actors = {n: a for n, a in actors.items() if self.ids_of(n) or a.landscape}
+        weather, sun = self.weather if self.weather_on else {}, self.shown_sun()
+        rgb, index, depth_m = self.world.render(actors, pose, self.fov_deg, size_px, sun, weather)
         if kind == SCENE:
             return rgb
         if kind == DEPTH:
             return np.minimum(depth_m, 65504).astype(np.float16).astype(np.float32)
-        colours = [(149,) * 3 if ids[n] is None else self.palette[ids[n]] for n in actors]
-        return np.array([*colours, self.palette[0]], np.uint8)[index]
+        if kind == NORMALS:
+            return upstream.normals_image(depth_m, pose, self.fov_deg, self.release < 140)
+        # An actor's first and last components take turns, in stripes. Id -1 is a landscape's grey.
+        ids = [(found := self.ids_of(name) or [-1])[:1] + found[-1:] for name in actors]
+        colours = np.vstack([self.palette, (149, 149, 149)]).astype(np.uint8)[[*ids, [0, 0]]]
+        mask = colours[index, np.arange(size_px[0]) // 4 % 2]
+        if self.blends_edges:
+            mask[:-1, :-1] = (2 * mask[:-1, :-1].astype(int) + mask[1:, :-1] + mask[:-1, 1:]) // 4
+        return mask
 
     def image(self, request, pose, fault):
         kind, as_float = request["image_type"], request["pixels_as_float"]
@@ -281,7 +323,7 @@ class StandIn(RpcServer):
         if fault == "nan":
             pixels[-1, -1] = np.nan
         if fault == "colour" and kind == SEGMENTATION:
-            pixels[-2:, -2:] = (1, 2, 3)
+            pixels[-6:, -6:] = (1, 2, 3)
         if not as_float and self.release == 121:
             pixels = np.dstack([pixels, np.full((height, width), 255, np.uint8)])
         elif not as_float and not self.cosys:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from airsim_envs import patterns
 from airsim_envs.client import Client
-from airsim_envs.dialect import Dialect, ImageType
+from airsim_envs.dialect import NEEDED_TYPES, Dialect, ImageType
 from airsim_envs.errors import AirSimError, NoServerError, RemoteError, ReplyTimeoutError
 from airsim_envs.pose import Pose
 from airsim_envs.rpc import Decoder
@@ -29,14 +29,14 @@ def test_every_dialect_gives_the_same_upright_rgb_and_depth(serve, worlds, diale
     pose = Pose.facing((-30, 0, -30), pitch_deg=-45)
     with Client(port=server.port) as client:
         assert client.dialect == Dialect(
-            cosys=dialect == "cosys",
+            cosys=dialect.startswith("cosys"),
             arrays=dialect == "colosseum",
             external_flag=dialect in ("1.6", "1.8.1", "colosseum"),
         )
         client.set_vehicle_pose(pose)
-        client.capture(*ImageType)
-        scene, depth, mask = client.capture(*ImageType)
-    for image, kind in zip((scene, depth, mask), ImageType, strict=True):
+        client.capture(*NEEDED_TYPES)
+        scene, depth, mask = client.capture(*NEEDED_TYPES)
+    for image, kind in zip((scene, depth, mask), NEEDED_TYPES, strict=True):
         np.testing.assert_array_equal(image.pixels, server.pixels(kind, server.pose, (96, 64)))
         assert image.camera.is_near(pose)
     assert depth.pixels[0].mean() > depth.pixels[-1].mean()

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from airsim_envs.client import Client, WeatherEffect
-from airsim_envs.dialect import ImageType
+from airsim_envs.dialect import NEEDED_TYPES
 from airsim_envs.pose import Pose
 
 HERE = Path(__file__).parent
@@ -40,14 +40,15 @@ def our_calls(server):
         if client.dialect.cosys:
             client.components()
         client.segmentation_ids(["ground"])
-        client.set_segmentation_ids([("car.*", 17)])
+        cosys = client.dialect.cosys
+        client.set_segmentation_ids([("Car_1_6" if cosys else "car.*", 17)], regex=not cosys)
         name = client.spawn("box", "Cube", Pose.facing((1, 2, -1), 30), (4, 2, 1.5))
         client.set_object_poses({name: Pose.facing((3, 2, -1), 200)})
         client.object_poses([name])
         client.set_time(datetime(2023, 3, 20, 19, 30))
         client.set_weather({WeatherEffect.FOG: 0.25})
-        client.capture(*ImageType)
-        images = client.capture(*ImageType)
+        client.capture(*NEEDED_TYPES)
+        images = client.capture(*NEEDED_TYPES)
         client.is_paused()
         client.pause(True)
         client.destroy([name])

@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 
 import synth
-from synth.backends.airsim.setup import airsim_settings, check_airsim
+from synth.backends.airsim.check import check_airsim
+from synth.backends.airsim.setup import airsim_settings
 from synth.backends.airsim.surfaces import normals_from_depth, shade_and_light
 from synth.core.errors import SynthError
 from synth.jobs.render import render_job
@@ -222,7 +223,7 @@ def test_mistakes_are_named(serve, worlds, overrides, cause):
 def test_each_shipped_level_renders(serve, worlds, name):
     config = synth.load_config(f"airsim-{name}")
     assert (config.backend, config.camera.pitch_deg) == ("airsim", (45, 45))
-    assert set(config.airsim.labels) == set(config.classes)
+    assert set(config.airsim.labels) - {"animal", "boat"} == set(config.classes)
     world = worlds[{"blocks": "blocks", "africa": "savannah"}.get(name, "village")]
     assert len(frames(serve(world), config.name)[0].ir.boxes)
 
@@ -233,7 +234,7 @@ def test_settings_match_the_environment_and_bind_to_loopback(run_synth):
     assert (settings["LocalHostIp"], settings["ApiServerPort"]) == ("127.0.0.1", 5000)
     captures = settings["CameraDefaults"]["CaptureSettings"]
     assert {(c["ImageType"], c["Width"], c["Height"], c["FOV_Degrees"]) for c in captures} == {
-        (kind, 320, 256, 50) for kind in (0, 1, 5, -1)
+        (kind, 320, 256, 50) for kind in (0, 1, 5, 6, -1)
     }
     assert airsim_settings(cosys=True)["SettingsVersion"] == 2
 

@@ -17,6 +17,7 @@ from airsim_envs.rpc import Decoder
 from airsim_envs.session import Session
 from tests.airsim import levels
 from tests.airsim.standin import DEPTH, DIALECTS, FAULTS, SCENE, SEGMENTATION, Actor, StandIn
+from tests.airsim.upstream import SunClock
 
 LEVEL = Level(
     default_material="wall",
@@ -60,7 +61,9 @@ def assert_parts_are_true(server, session, shot):
     """Each labelled actor is one part, with exactly the pixels where the world drew it."""
     actors = {name: actor for name, actor in server.actors.items() if actor.asset}
     height, width = shot.depth_m.shape
-    truth = server.world.render(actors, server.pose, server.fov_deg, (width, height), 12, {})[1]
+    truth = server.world.render(
+        actors, server.pose, server.fov_deg, (width, height), SunClock(), {}
+    )[1]
     first = len(shot.regions) - len(session.cast.actors)
     part_of = {actor.name: first + n for n, actor in enumerate(session.cast.actors)}
     expected = np.array([*(part_of.get(name, -1) for name in actors), -1])[truth]
@@ -269,7 +272,7 @@ def test_noon_is_found_in_any_time_zone(serve, worlds, zone_h):
     server.host_zone_h = zone_h - time.timezone / 3600
     with session_of(server) as session:
         shoot(session)
-        assert server.hour == pytest.approx(12, abs=1 if zone_h else 0.05)
+        assert server.sun.solar_hour == pytest.approx(12, abs=1 if zone_h else 0.05)
 
 
 def test_a_sun_that_cannot_move_is_noticed(serve, worlds):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from airsim_envs.session import Shot
+from airsim_envs.shot import Shot
 from synth.backends.airsim.surfaces import normals_from_depth, part_means, shade_and_light
 from synth.backends.airsim.take import Take
 from synth.config.render import RenderConfig
@@ -31,7 +31,11 @@ _MOST_ENGINE = 0.5  # an actor is one surface, so its engine warms all of it
 
 
 def take_buffers(take: Take, config: RenderConfig, rng: Generator) -> Buffers:
-    shot, view, samples = take.shot, take.view, config.samples
+    shot, samples = take.shot, config.samples
+    # The level is turned until its sun is the heat balance's.
+    view = replace(take.view, yaw_deg=take.view.yaw_deg + take.sun_turn_deg)
+    bearing, up = np.radians(np.subtract(take.daylight_sun, (take.sun_turn_deg, 0)))
+    sun = np.array([np.sin(bearing) * np.cos(up), np.cos(bearing) * np.cos(up), np.sin(up)])
     height, width = shot.depth_m.shape
     is_sky = np.isinf(shot.depth_m)
     region_at = shot.region_at.astype(np.intp)
@@ -43,9 +47,7 @@ def take_buffers(take: Take, config: RenderConfig, rng: Generator) -> Buffers:
 
     normals = normals_from_depth(shot.depth_m, shot.region_at, view.focal_px(width), view.axes)
     daylight = cv2.LUT(shot.daylight_rgb, _LINEAR)
-    sunlit, lit = shade_and_light(
-        daylight, region_at, is_labelled[region_at], normals, take.daylight_sun
-    )
+    sunlit, lit = shade_and_light(daylight, region_at, is_labelled[region_at], normals, sun)
     # Exposure is unknown, so the view as a whole is given its materials' usual albedo.
     albedo = cv2.transform(daylight, np.full((1, 3), 1 / 3)) / lit
     areas = np.bincount(region_at[~is_sky], minlength=len(material))

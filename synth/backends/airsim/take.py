@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from airsim_envs.session import Shot
+from airsim_envs.shot import Shot
+from airsim_envs.sun import SunBearing
 from synth.world.climate import Conditions
 from synth.world.scene import Viewpoint
 
@@ -14,5 +13,6 @@ class Take:
     shot: Shot
     conditions: Conditions
     view: Viewpoint
-    daylight_sun: np.ndarray  # toward the sun of `shot.daylight_rgb`
+    daylight_sun: SunBearing  # of `shot.daylight_rgb`
+    sun_turn_deg: float  # how far clockwise the level's sun stands from that of `conditions`
     dimmed: bool  # it is night, but the simulator's picture is not
