@@ -1,6 +1,6 @@
 """From a segmentation image's colours to numbers, whether or not its edges are blended."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from airsim_envs.errors import BadFrameError
 
 UNKNOWN = -1
 _MOST_BLENDED = 0.5  # of a mask; beyond this it is some other picture
-_WIDEST_EDGE_PX = 3
-_SAME_SURFACE = 0.002  # a share of the depth that counts as much as one whole colour channel
+_REACHES_PX = (1, 2, 4)  # a thin limb is all blend, so its colour is found further along it
+_ON_THE_LINE = -0.99  # the cosine at a colour, between the two that it is a mix of
+_OTHER_SURFACE = 0.02  # a difference in depth, as a share of it
 _AROUND = np.array([(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)])
 
 
@@ -63,13 +64,11 @@ def read_mask(
 
 
 def _neighbours(
-    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...], reaches_px: Sequence[int] = (1,)
 ) -> tuple[np.ndarray, np.ndarray]:
-    """An index of shape (8, pixels). Entries i and 7 - i lie on opposite sides."""
-    return (
-        (rows + _AROUND[:, :1]).clip(0, shape[0] - 1),
-        (columns + _AROUND[:, 1:]).clip(0, shape[1] - 1),
-    )
+    """An index of shape (8 for each reach, pixels)."""
+    down, right = np.concatenate([reach_px * _AROUND for reach_px in reaches_px]).T[..., None]
+    return (rows + down).clip(0, shape[0] - 1), (columns + right).clip(0, shape[1] - 1)
 
 
 def _chance_matches(
@@ -95,15 +94,20 @@ def _chance_matches(
 
 
 def fill_edges(values: np.ndarray, mask_rgb: np.ndarray, depth_m: np.ndarray) -> None:
-    """Give each UNKNOWN pixel the value of the neighbour nearest in depth and colour, or else 0."""
-    for _ in range(_WIDEST_EDGE_PX):
-        if not (unknown := values == UNKNOWN).any():
-            return
-        here = rows, columns = np.nonzero(unknown)
-        around = _neighbours(rows, columns, values.shape)
-        cost = np.abs(mask_rgb[around].astype(np.float32) - mask_rgb[here]).sum(-1) / 255
-        cost += np.abs(depth_m[here] / depth_m[around] - 1) / _SAME_SURFACE
-        offered = values[around]
-        nearest = np.where(offered == UNKNOWN, np.inf, cost).argmin(0)
-        values[here] = np.take_along_axis(offered, nearest[None], 0)[0]
-    values[values == UNKNOWN] = 0
+    """Give each UNKNOWN pixel the value nearby that it has most of the colour of, or else 0."""
+    if not (unknown := values == UNKNOWN).any():
+        return
+    here = rows, columns = np.nonzero(unknown)
+    around = _neighbours(rows, columns, values.shape, _REACHES_PX)
+    offered, pixel = values[around], np.arange(len(rows))
+    steps = mask_rgb[around].astype(np.float32) - mask_rgb[here]
+    lengths = np.linalg.norm(steps, axis=-1) + 1e-3
+    # Depth is not blended, so it settles an even mix.
+    apart = np.minimum(np.abs(depth_m[here] / depth_m[around] - 1) / _OTHER_SURFACE, 1)
+    cost = np.where(offered == UNKNOWN, np.inf, lengths * (1 + apart / 2))
+    further = 1000 * (np.arange(len(cost))[:, None] // len(_AROUND))
+    beside = (cost + further).argmin(0), pixel
+    # One that is further off counts only if this colour is a mix of it and the one beside.
+    is_mixed = (steps * steps[beside]).sum(-1) < _ON_THE_LINE * lengths * lengths[beside]
+    is_mixed[beside] = True
+    values[here] = offered[np.where(is_mixed, cost, np.inf).argmin(0), pixel].clip(min=0)

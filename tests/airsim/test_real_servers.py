@@ -164,19 +164,22 @@ def test_only_a_size_that_the_user_chose_is_insisted_on(serve, worlds):
 
 
 @pytest.mark.parametrize("dialect", ["1.8.1", "cosys"])
-def test_blended_mask_edges_move_no_box_by_more_than_a_pixel(serve, worlds, dialect):
+def test_blended_mask_edges_hardly_move_a_box(serve, worlds, dialect):
     sharp, blended = (serve(worlds["village"], dialect, (160, 128)) for _ in range(2))
     blended.blends_edges = True
     shots = []
     for server in (sharp, blended):
         with session_of(server) as session:
             shots.append(shoot(session))
-    assert (shots[0].region_at == shots[1].region_at).mean() > 0.98
+    assert (shots[0].region_at == shots[1].region_at).mean() > 0.99
     assert set(shots[1].region_at.ravel()) <= set(shots[0].region_at.ravel())
+    growth_px = []
     for region in np.unique(shots[1].region_at):
         if shots[1].regions[region].label:
             true, found = (np.argwhere(shot.region_at == region) for shot in shots)
-            assert np.abs([true.min(0) - found.min(0), true.max(0) - found.max(0)]).max() <= 1
+            growth_px += [*(true.min(0) - found.min(0)), *(found.max(0) - true.max(0))]
+    assert max(growth_px) == 0
+    assert np.mean(np.array(growth_px) >= -1) > 0.85  # a limb one pixel wide may be lost in blends
 
 
 @pytest.mark.parametrize("dialect", ["1.8.1", "cosys"])
