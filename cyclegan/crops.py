@@ -28,7 +28,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class ExampleSource:
     load: Callable[[int], Example]
     count: int
     weight: float = 1.0
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 class _Shelf:
     """A sliding set of decoded pictures, so that memory is bounded and each decode is reused."""
 
-    def __init__(self, source: Source, settings: Settings, number: int) -> None:
+    def __init__(self, source: ExampleSource, settings: Settings, number: int) -> None:
         self.source, self.crop_px, self.key = source, settings.crop_px, (settings.seed, number)
         self.order = np.random.default_rng(self.key).permutation(source.count)
         self.visit = lru_cache(RESIDENT + 2 * AHEAD)(self._visit)
@@ -82,7 +82,7 @@ class _Shelf:
 
 class Crops:
     def __init__(
-        self, sources: Sequence[Source], thermal: Sequence[Source], settings: Settings
+        self, sources: Sequence[ExampleSource], thermal: Sequence[ExampleSource], settings: Settings
     ) -> None:
         self.settings = settings
         shelves = [_Shelf(s, settings, number) for number, s in enumerate([*sources, *thermal])]

@@ -34,7 +34,7 @@ class Lineage:
         )
 
 
-class Weights(NamedTuple):
+class StoredModel(NamedTuple):
     tensors: dict[str, Any]
     settings: dict[str, Any]
     lineage: Lineage
@@ -51,8 +51,10 @@ def pack_weights(
     return weights.pack(kind, tensors, settings or {}, lineage.arrays if lineage else None)
 
 
-def read_weights(path: Path, kind: str | None, framework: Literal["np", "pt"] = "np") -> Weights:
+def read_weights(
+    path: Path, kind: str | None, framework: Literal["np", "pt"] = "np"
+) -> StoredModel:
     """Read a file of this kind or, with None, anybody's safetensors. A damaged file is an error."""
     with as_synth_error(TranslatorError):
         tensors, settings, lineage, checksum = weights.unpack(path, kind, framework)
-    return Weights(tensors, settings, Lineage(lineage), checksum)
+    return StoredModel(tensors, settings, Lineage(lineage), checksum)

@@ -1,8 +1,7 @@
 """`synth distort`: the distortions of `augment` on frames and data sets."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import augment
 from augment import Picture, Recipe
 from augment.recipe import Step
 from synth.core.boxes import Boxes
-from synth.core.errors import SynthError
+from synth.core.errors import SynthError, as_synth_error
 from synth.core.frame import MODALITIES, Frame, Modality, View
 from synth.core.seeding import generator
 from synth.datasets.dataset import Dataset
@@ -23,14 +22,6 @@ from synth.jobs.frame_job import FrameJob, run_frame_job
 from synth.runner.run import RunOptions, Summary
 
 COPY_SUFFIX = "_distorted"  # of a distorted frame's stem and clip, when the clean one is kept too
-
-
-@contextmanager
-def plain_errors(prefix: str = "") -> Iterator[None]:
-    try:
-        yield
-    except augment.AugmentError as error:
-        raise SynthError(f"{prefix}{error}") from error
 
 
 def make_recipe(
@@ -52,7 +43,7 @@ def make_recipe(
         "modality": modality.lower(),
         "misalign": misalign,
     }
-    with plain_errors():
+    with as_synth_error(augment.AugmentError):
         if preset:
             return Recipe.preset(preset, stack, **options)
         return Recipe.only(only or (), stack=stack, **options)
@@ -102,10 +93,13 @@ def _moved_boxes(boxes: Boxes, picture: Picture) -> Boxes:
 def _draw(
     recipe: Recipe, seed: int, epoch: int, split: str, stem: str, meta: dict[str, Any]
 ) -> list[Step]:
+    def drawn_for(name: str) -> np.random.Generator:  # a file's name need not be UTF-8
+        return generator(seed, epoch, f"distort/{name}".encode(errors="replace").decode())
+
     clip = None
     if meta.get("clip") is not None and "clip_frame" in meta:
-        clip = generator(seed, epoch, f"distort/clip/{meta['clip']}"), meta["clip_frame"]
-    return recipe.draw(generator(seed, epoch, f"distort/{split}/{stem}"), clip)
+        clip = drawn_for(f"clip/{meta['clip']}"), meta["clip_frame"]
+    return recipe.draw(drawn_for(f"{split}/{stem}"), clip)
 
 
 def distort_frame(frame: Frame, recipe: Recipe, seed: int = 0, epoch: int = 0) -> Frame:
@@ -115,7 +109,7 @@ def distort_frame(frame: Frame, recipe: Recipe, seed: int = 0, epoch: int = 0) -
     workers gives the same result. Pass another `epoch` for new draws.
     """
     steps = _draw(recipe, seed, epoch, frame.split, frame.stem, frame.meta)
-    with plain_errors(f"Frame {frame.stem}: "):
+    with as_synth_error(augment.AugmentError, f"Frame {frame.stem}: "):
         pictures = {str(name): _picture(frame, name, view) for name, view in frame.views.items()}
         result = augment.apply(steps, pictures, recipe.modality)
     record = result.record
@@ -134,8 +128,6 @@ def _distort_item(
     recipe: Recipe, seed: int, clean_count: int, index: int, frame: Frame
 ) -> tuple[Frame, Counter[str]]:
     """The first `clean_count` items are the clean copies."""
-    if clean_count:  # a later split must keep a frame and its copy together
-        frame = replace(frame, meta={"scene": frame.stem} | frame.meta)
     if index < clean_count or recipe.modality not in ("both", *frame.views):
         return frame, Counter()
     frame = distort_frame(frame, recipe, seed)

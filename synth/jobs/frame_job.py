@@ -52,17 +52,20 @@ class FrameJob:
         *,
         make: Callable[[int, Frame], Any],
         keep: Sequence[Modality] = (),
+        only: Modality | None = None,
         **fields: Any,
     ) -> "FrameJob":
         """A job that turns each frame of `dataset` into `make(index, frame)`.
 
         A view in `keep` whose image `make` hands back as it came is copied, not encoded again.
+        With `only`, which every frame must have, the other camera is not decoded.
         """
+        shown = dataset.select(modality=only)
         fields.setdefault("classes", dataset.classes)
         return cls(
             **fields,
             count=len(dataset),
-            load=partial(_read, dataset, keep),
+            load=partial(_read, dataset, shown, keep),
             make=partial(_remake, make),
             sources=source_paths(dataset),
             fingerprints={"source": fingerprint(dataset)},
@@ -95,8 +98,10 @@ def as_made(result: Any) -> Made:
     return Made(result) if isinstance(result, Frame) else Made(*result)
 
 
-def _read(dataset: Dataset, keep: Sequence[Modality], index: int) -> tuple[int, Made]:
-    frame = replace(dataset[index], meta=derived_meta(dataset, index))
+def _read(
+    dataset: Dataset, shown: Dataset, keep: Sequence[Modality], index: int
+) -> tuple[int, Made]:
+    frame = replace(shown[index], meta=derived_meta(dataset, index))
     originals = {name: dataset.original(index, name) for name in frame.views if name in keep}
     return index, Made(frame, originals=originals)
 

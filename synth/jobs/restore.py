@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import augment
+from synth.core.errors import as_synth_error
 from synth.core.frame import MODALITIES, Frame
 from synth.datasets.reader import open_dataset
-from synth.jobs.distort import plain_errors
 from synth.jobs.frame_job import FrameJob, run_frame_job
 from synth.runner.run import RunOptions, Summary
 
@@ -19,7 +19,7 @@ def restore_frame(frame: Frame, always: bool = False) -> Frame:
     views: dict[str, Any] = {}
     record = {}
     for sensor, view in frame.views.items():
-        with plain_errors(f"Frame {frame.stem}: "):
+        with as_synth_error(augment.AugmentError, f"Frame {frame.stem}: "):
             image, record[sensor] = augment.restore(view.image, always)
         views[sensor] = replace(view, image=image) if record[sensor] else view
     return replace(frame, **views, meta={**frame.meta, "restoration": record})

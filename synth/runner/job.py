@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from synth.core.errors import SynthError
 
 Files = Mapping[str, bytes | str]  # keyed by path below the output folder, with forward slashes
+SetFiles = Mapping[str, bytes | str | Path]  # a path is a temporary file, which is moved into place
 WORKER_START_S, TORCH_WORKER_START_S = 0.5, 3.0  # roughly, until a new worker's first item
 
 
@@ -50,7 +51,7 @@ class Job:
     work: Callable[[Any], ItemResult]
     settings: Mapping[str, Any]  # plain JSON: all that decides the output. A resume must match it
     load: Callable[[int], Any] = int
-    finish: Callable[[Iterable[FinishedItem]], Files] = lambda _: {}
+    finish: Callable[[Iterable[FinishedItem]], SetFiles] = lambda _: {}
     finish_reads_output: bool = False  # so it is not called again once the set is complete
     sources: Sequence[Path] = ()  # folders that are read; the output may not overlap them
     group_size: int = 1  # this many consecutive items are cheaper together, and share a shard

@@ -72,7 +72,8 @@ class JobFolder:
                 file.write(b"\n")  # ends a line that was cut short
 
     def write(self, number: int, result: ItemResult) -> None:
-        files, earlier = as_bytes(result.files), self._again.pop(number, {})
+        files = {name: as_bytes(content) for name, content in result.files.items()}
+        earlier = self._again.pop(number, {})
         marks = {name: content_mark(content) for name, content in files.items()}
         for name, mark in marks.items():
             found = found_mark(path := self._folder.path(name))

@@ -7,6 +7,7 @@ removed.
 import json
 import logging
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatchcase
@@ -16,8 +17,8 @@ from typing import Any
 from filelock import FileLock
 
 from synth.core.errors import SynthError
-from synth.core.files import busy, content_mark, refuse_file_as_folder, write_atomic
-from synth.runner.job import Files, Shard
+from synth.core.files import busy, content_mark, file_mark, refuse_file_as_folder, write_atomic
+from synth.runner.job import Files, SetFiles, Shard
 from synth.runner.ledger import FORMAT_VERSION, NOT_A_FILE, Ledger, RunRecord, found_mark
 from synth.runner.sources import refuse_links_into, refuse_overlap
 from synth.runner.staging import Outage, Staging, recover
@@ -42,16 +43,17 @@ class OutputFolder:
         """A hidden folder for what only a resume needs. --overwrite removes it unseen."""
         return self.ledger.state / "scratch"
 
-    def write(self, files: Files, *, unless_removed: bool = False) -> None:
+    def write(self, files: SetFiles, *, unless_removed: bool = False) -> None:
         """Write or bring up to date these files, all or none, but leave those the user edited.
 
         With `unless_removed`, a file that the user has moved or deleted is not written again.
         """
         known, fresh, marks = self.ledger.read_files(), {}, {}
         declined = {}
-        for name, content in as_bytes(files).items():
-            found, mark = found_mark(self.path(name)), content_mark(content)
-            ours = known.get(name, [])
+        for name, given in files.items():
+            content = given if isinstance(given, Path) else as_bytes(given)
+            mark = file_mark(content) if isinstance(content, Path) else content_mark(content)
+            found, ours = found_mark(self.path(name)), known.get(name, [])
             if found == mark:
                 marks[name] = [mark]
             elif found in ours or (found is None and not (ours and unless_removed)):
@@ -73,7 +75,17 @@ class OutputFolder:
                     "Warning: %s stays as you left it. Its new version is %s.",
                     *(self.root / name, aside),
                 )
-            write_atomic(aside, content)
+            if isinstance(content, Path):
+                aside.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(content, aside)
+            else:
+                write_atomic(aside, content)
+
+    @contextmanager
+    def streamed(self, name: str) -> Iterator[Path]:
+        """A path at which to build a file too large for memory. It is then written as `name`."""
+        yield (path := self.staging.temporary(name))
+        self.write({name: path})
 
     def remove(self, names: Iterable[str]) -> None:
         """Remove those of these files that are as `write` left them."""
@@ -308,12 +320,9 @@ def in_the_way(path: Path | str, remedy: str = "Move it and add --resume") -> Sy
     )
 
 
-def as_bytes(files: Files) -> dict[str, bytes]:
+def as_bytes(content: bytes | str) -> bytes:
     """A file name that is not UTF-8 keeps its own bytes in a text that lists it."""
-    return {
-        name: data.encode(errors="surrogateescape") if isinstance(data, str) else data
-        for name, data in files.items()
-    }
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
 
 
 def differences(before: Any, now: Any, key: str = "") -> Iterator[str]:

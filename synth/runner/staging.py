@@ -27,7 +27,7 @@ class Outage(NamedTuple):
     def emptied(self, path: str) -> bool:
         """A power cut leaves the last files empty, since their bytes never reached the disk."""
         found = os.lstat(path)
-        return not found.st_size and self.start_ns <= found.st_mtime_ns < self.end_ns
+        return not found.st_size and self.start_ns < found.st_mtime_ns < self.end_ns
 
 
 class Staging:
@@ -39,10 +39,18 @@ class Staging:
         self._folder.mkdir(exist_ok=True)
         (self._folder / _STARTED).touch()
 
-    def stage(self, files: Mapping[str, bytes]) -> None:
+    def temporary(self, name: str) -> Path:
+        """A place to build a file, with its suffix. It goes when the run does."""
+        return self._folder / f"building-{_key(name)}{Path(name).suffix}"
+
+    def stage(self, files: Mapping[str, bytes | Path]) -> None:
         for name, content in files.items():
-            with open(f"{self._folder}/{_key(name)}", "wb") as file:
-                file.write(content)
+            staged = f"{self._folder}/{_key(name)}"
+            if isinstance(content, Path):
+                shutil.move(content, staged)
+            else:
+                with open(staged, "wb") as file:
+                    file.write(content)
 
     def deliver(self, names: Iterable[str]) -> None:
         for name in names:

@@ -1,6 +1,6 @@
 """What would make a study's scores wrong or meaningless, refused before they are computed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from synth.core.errors import SynthError
@@ -47,19 +47,3 @@ def refuse_empty(parts: Sequence[FrameSet]) -> None:
                     else "It has no labels."
                 )
             )
-
-
-def refuse_leak(training: Sequence[Selection], tests: Mapping[str, Selection]) -> None:
-    for name, test in tests.items():
-        held_out = {digest for frame in test.picture_digests for digest in frame.values()}
-        for part in training:
-            leaked = [
-                entry.stem
-                for entry, frame in zip(part.dataset.entries, part.picture_digests, strict=True)
-                if not held_out.isdisjoint(frame.values())
-            ]
-            if leaked:
-                raise SynthError(
-                    f"{len(leaked):,} frames of {part.description}, such as {leaked[0]}, are also "
-                    f"in the test '{name}'. Keep them apart with `split` or `only`."
-                )

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import safetensors
-import safetensors.torch
-
 from synth.config.layers import override_pairs
 from synth.core.boxes import Boxes
+from synth.core.devices import pick_devices
 from synth.core.errors import SynthError
-from synth.core.files import write_atomic
 from synth.core.frame import Frame, Modality
-from synth.detect.devices import pick_devices
+from synth.core.weights import pack_weights, read_weights
 from synth.detect.metrics import relabel
+from synth.runner.output_folder import claim
 from synth.runner.progress import progress_bar
 from synth.study.frames import FrameSet, Mixture
 from synth.study.probe import Probe, train_probe
 from synth.study.probe_weights import trunk_weights
-from synth.study.sources import Sources
+from synth.study.sources import SourceMaker
 from synth.study.spec import DetectorChoice
-from synth.study.workspace import FORMAT_VERSION, content_digest
 
 _PROBE_FILE = "probe.safetensors"
 _AP_CONFIDENCE = 0.001
@@ -35,17 +31,19 @@ class Trained(NamedTuple):
 
 
 class ProbeTrainer:
-    def __init__(self, choice: DetectorChoice, sources: Sources) -> None:
+    def __init__(self, choice: DetectorChoice, sources: SourceMaker) -> None:
         self.choice, self._progress = choice, sources.progress
         self._device = pick_devices(sources.device)[0]
-        weights, origin = choice.weights, choice.weights or "imagenet"
-        if weights is not None and weights not in ("imagenet", "scratch"):
-            weights, origin = str(sources.path(weights)), content_digest(sources.path(weights))
-        self._weights = trunk_weights(weights)
+        given = sources.model(choice.weights_file) if choice.weights_file else None
+        self._weights = trunk_weights(str(given.path) if given else choice.weights)
+        origin = given.marks if given else choice.weights or "imagenet"
         self.identity: Any = ["probe", choice.steps, origin]
 
-    def train(self, parts: Sequence[FrameSet], seed: int, out: Path, **_: bool) -> None:
-        with progress_bar("probe", self.choice.steps, self._progress) as advance:
+    def train(self, parts: Sequence[FrameSet], seed: int, out: Path) -> None:
+        with (
+            claim(out, "probe", {}, resume=True) as folder,
+            progress_bar("probe", self.choice.steps, self._progress) as advance,
+        ):
             probe = train_probe(
                 parts,
                 steps=self.choice.steps,
@@ -54,32 +52,30 @@ class ProbeTrainer:
                 device=self._device,
                 on_step=advance,
             )
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in probe.state_dict().items()}
-        header = json.dumps({"format_version": FORMAT_VERSION, "classes": parts[0].classes})
-        write_atomic(out / _PROBE_FILE, safetensors.torch.save(tensors, {"probe": header}))
+            settings = {"classes": parts[0].classes}
+            folder.write({_PROBE_FILE: pack_weights("probe", probe.state_dict(), settings)})
 
     def load(self, out: Path, test: FrameSet) -> Trained:
         try:
-            with safetensors.safe_open(out / _PROBE_FILE, "pt") as file:
-                classes = json.loads(file.metadata()["probe"])["classes"]
-            probe = Probe(len(classes))
-            probe.load_state_dict(safetensors.torch.load_file(out / _PROBE_FILE))
-        except (safetensors.SafetensorError, OSError) as error:
+            stored = read_weights(out / _PROBE_FILE, "probe", "pt")
+        except SynthError as error:
             raise SynthError(f"Cannot read the probe. Delete {out} to train it again.") from error
+        classes = stored.settings["classes"]
+        probe = Probe(len(classes))
+        probe.load_state_dict(stored.tensors)
         probe.to(self._device).eval()
         return Trained(lambda frame: relabel(probe.detect(frame), classes, test.classes), "ir")
 
 
 class ModelTrainer:
-    def __init__(self, choice: DetectorChoice, sources: Sources) -> None:
+    def __init__(self, choice: DetectorChoice, sources: SourceMaker) -> None:
         from synth.detect.recipe import load_recipe
         from synth.detect.train import train_detector  # names a missing extra before any long work
 
         self.choice, self._sources, self._train = choice, sources, train_detector
         pick_devices(sources.device)
-        self._weights = sources.path(choice.weights) if choice.weights else None
-        if choice.weights == "scratch":
-            self._weights = None
+        given = sources.model(choice.weights_file) if choice.weights_file else None
+        self._weights = given.path if given else None
         preset_file = sources.path(choice.preset or "")
         self._preset = str(preset_file) if preset_file.is_file() else choice.preset
         # A fixed number of steps gives each condition the same budget, whatever its size.
@@ -87,10 +83,10 @@ class ModelTrainer:
         self._overrides = dict([*fixed.items(), *override_pairs(choice.set)])
         recipe = load_recipe(self._preset, self._overrides)
         recipe.parts_of(choice.model)
-        weights = self._weights and content_digest(self._weights)
+        weights = given and given.marks
         self.identity: Any = [choice.model, choice.cameras, recipe.model_dump(), weights]
 
-    def train(self, parts: Sequence[FrameSet], seed: int, out: Path, **mode: Any) -> None:
+    def train(self, parts: Sequence[FrameSet], seed: int, out: Path) -> None:
         self._train(
             Mixture(parts),
             out,
@@ -102,7 +98,7 @@ class ModelTrainer:
             device=self._sources.device,
             workers=self._sources.workers,
             seed=seed,
-            **mode,
+            resume=True,
         )
 
     def load(self, out: Path, test: FrameSet) -> Trained:
@@ -120,8 +116,8 @@ class ModelTrainer:
         )
 
 
-Trainer = ProbeTrainer | ModelTrainer
+ConditionTrainer = ProbeTrainer | ModelTrainer
 
 
-def trainer_for(choice: DetectorChoice, sources: Sources) -> Trainer:
+def trainer_for(choice: DetectorChoice, sources: SourceMaker) -> ConditionTrainer:
     return (ProbeTrainer if choice.model == "probe" else ModelTrainer)(choice, sources)

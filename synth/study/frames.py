@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from synth.core.frame import MODALITIES, Frame, Modality, View
+from synth.core.weights import Lineage
 from synth.datasets.dataset import Dataset
+from synth.datasets.fingerprint import fingerprint
+from synth.datasets.lineage import lineage_of
 from synth.datasets.pixels.images import to_grey
 from synth.datasets.pixels.tone import to_uint8
+from synth.datasets.related import derived_meta
 from synth.datasets.rows import class_key
 from synth.detect.metrics import relabel
-from synth.study.workspace import content_digest
+from synth.study.workspace import digest
 
 
 def grey_of(frame: Frame) -> np.ndarray:
@@ -36,28 +38,13 @@ class Selection:
     description: str
 
     @cached_property
-    def picture_digests(self) -> list[dict[Modality, str]]:
-        """By content, so that a moved or renamed copy of a picture is still the same picture."""
-        digest = cache(lambda file: content_digest(Path(file)))  # a video holds many pictures
-        return [
-            {
-                modality: digest(picture.file) + (repr(picture.cutout) if picture.cutout else "")
-                for modality, picture in entry.pictures.items()
-            }
-            for entry in self.dataset.entries
-        ]
+    def lineage(self) -> Lineage:
+        return lineage_of(self.dataset)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when any picture or label does. Reading it also finds bad labels early."""
-        digest = hashlib.sha256(repr((self.names, self.grey, self.picture_digests)).encode())
-        for index, entry in enumerate(self.dataset.entries):
-            digest.update(repr((entry.stem, self.dataset.meta(index))).encode())
-            for modality in entry.pictures:
-                boxes = self.dataset.boxes(index, modality)
-                digest.update(boxes.xyxy.tobytes() + boxes.class_id.tobytes())
-                digest.update(boxes.ignore.tobytes())
-        return digest.hexdigest()
+        """Changes when any picture or label does."""
+        return digest(fingerprint(self.dataset), self.names, self.grey)
 
     def stored_as(self, modality: Modality) -> Modality:
         return "rgb" if self.grey else modality
@@ -96,10 +83,8 @@ class FrameSet:
                 to_uint8(to_grey(image) if modality == "ir" else image),
                 relabel(boxes, self.selection.names, self.classes),
             )
-        entry = dataset.entries[index]
-        return Frame(
-            entry.stem, entry.split, views.get("rgb"), views.get("ir"), meta=dataset.meta(index)
-        )
+        entry, meta = dataset.entries[index], derived_meta(dataset, index)
+        return Frame(entry.stem, entry.split, views.get("rgb"), views.get("ir"), meta=meta)
 
     @cached_property
     def summary(self) -> dict[str, Any]:

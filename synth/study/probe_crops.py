@@ -18,7 +18,7 @@ _BORDER_GREY = 114
 
 
 @dataclass(frozen=True)
-class Window:
+class CropWindow:
     """A frame point p lands at `gain * p + shift_px`. A negative gain mirrors."""
 
     gain: np.ndarray
@@ -27,7 +27,7 @@ class Window:
     brightness: float
 
 
-def draw_window(boxes: Boxes, size_px: tuple[int, int], rng: np.random.Generator) -> Window:
+def draw_window(boxes: Boxes, size_px: tuple[int, int], rng: np.random.Generator) -> CropWindow:
     """Choose a window. Classes are aimed at equally often, however rare one of them is."""
     scale = math.exp(rng.uniform(-0.3, 0.3))
     reach_px = CROP_PX / 2 / scale
@@ -38,10 +38,12 @@ def draw_window(boxes: Boxes, size_px: tuple[int, int], rng: np.random.Generator
         centre_px = rng.choice(_centres_px(objects)) + rng.uniform(-0.7, 0.7, 2) * reach_px
     centre_px = np.clip(centre_px, reach_px, np.maximum(reach_px, np.subtract(size_px, reach_px)))
     gain = np.array([scale * rng.choice([-1, 1]), scale])
-    return Window(gain, CROP_PX / 2 - gain * centre_px, rng.uniform(0.7, 1.3), rng.uniform(-25, 25))
+    return CropWindow(
+        gain, CROP_PX / 2 - gain * centre_px, rng.uniform(0.7, 1.3), rng.uniform(-25, 25)
+    )
 
 
-def cut(grey: np.ndarray, window: Window) -> np.ndarray:
+def cut(grey: np.ndarray, window: CropWindow) -> np.ndarray:
     """The window's pixels, from 0 to 255."""
     # OpenCV puts whole coordinates at pixel centres; boxes put them at pixel corners.
     affine = np.column_stack([np.diag(window.gain), window.shift_px + (window.gain - 1) / 2])
@@ -51,7 +53,7 @@ def cut(grey: np.ndarray, window: Window) -> np.ndarray:
     return ((crop - mean) * window.contrast + mean + window.brightness).clip(0, 255)
 
 
-def target_maps(boxes: Boxes, window: Window, class_count: int) -> np.ndarray:
+def target_maps(boxes: Boxes, window: CropWindow, class_count: int) -> np.ndarray:
     """Stacked maps: a heat map a class, centre offset (2), log size (2), box weight, counted."""
     maps = np.zeros((class_count + 6, CELLS, CELLS))
     heat, offset, log_size, (weight, counted) = np.split(maps, class_count + np.array([0, 2, 4]))

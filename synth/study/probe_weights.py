@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import huggingface_hub
-import safetensors.torch
 import torch
 
 from synth.core.errors import SynthError
+from synth.core.weights import read_weights
 from synth.study.probe import TRUNK, Probe
 
 _HUB_FILE = (f"timm/{TRUNK}", "model.safetensors")
@@ -23,7 +23,7 @@ def trunk_weights(choice: str | None) -> dict[str, torch.Tensor] | None:
     path = _imagenet_file(choice == "imagenet") if choice in (None, "imagenet") else Path(choice)
     try:
         if path.suffix.lower() == ".safetensors":
-            weights = safetensors.torch.load_file(path)
+            weights = read_weights(path, None, "pt").tensors
         else:
             weights = torch.load(path, map_location="cpu", weights_only=True)
         with torch.random.fork_rng(devices=[]):
@@ -31,7 +31,6 @@ def trunk_weights(choice: str | None) -> dict[str, torch.Tensor] | None:
                 raise KeyError("conv1.weight")
             Probe(1, weights)
     except (
-        safetensors.SafetensorError,
         pickle.UnpicklingError,
         EOFError,
         LookupError,

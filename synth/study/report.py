@@ -11,7 +11,7 @@ from synth.detect.metrics import SIZE_BINS_PX
 from synth.study.gallery import TILE_PX
 from synth.study.summary import as_percent
 
-Json = Mapping[str, Any]
+Figures = Mapping[str, Any]
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _FIGURE_NAMES = {
     "ap50": "AP50",
@@ -27,7 +27,7 @@ _SIZE_NOTE = (
 )
 
 
-def report_html(results: Json, galleries: Mapping[tuple[str, str], Json]) -> str:
+def report_html(results: Figures, galleries: Mapping[tuple[str, str], Figures]) -> str:
     """`galleries` is keyed by condition and test."""
     title, seeds = escape(results["title"]), results["seeds"]
     spread = (
@@ -43,6 +43,7 @@ def report_html(results: Json, galleries: Mapping[tuple[str, str], Json]) -> str
         scored = {label: own["tests"][name] for label, own in conditions if name in own["tests"]}
         if scored:
             body += [f"<h2>Tested on {escape(name)}</h2><p class='note'>{_contents(test)}</p>"]
+            body += _related(scored, test["frames"])
             body += [_chart(scored), *_tables(scored), "<h3>Misses and false alarms</h3>"]
             body.append(
                 f"<p class='note'>From seed {seeds[0]}, at the confidence that gives the best F1. "
@@ -62,7 +63,20 @@ def report_html(results: Json, galleries: Mapping[tuple[str, str], Json]) -> str
     )
 
 
-def _chart(scored: Mapping[str, Json]) -> str:
+def _related(scored: Mapping[str, Figures], frames: int) -> Iterator[str]:
+    for label, scores in scored.items():
+        related = scores["related_frames"]
+        if count := related["same_scene"] + related["near_identical"]:
+            pair = related["examples"][0]
+            text = (
+                f"{label}: {count:,} of the {frames:,} test frames show the same scene as a "
+                f"training frame, such as {pair['test']} and {pair['train']}. The score may be "
+                "higher than it would be in a new place."
+            )
+            yield f"<p class='warning'>{escape(text)}</p>"
+
+
+def _chart(scored: Mapping[str, Figures]) -> str:
     rows = []
     for label, scores in scored.items():
         figure = scores["all"]["ap50"]
@@ -79,8 +93,8 @@ def _chart(scored: Mapping[str, Json]) -> str:
     )
 
 
-def _tables(scored: Mapping[str, Json]) -> Iterator[str]:
-    def ap50_by(group: str) -> dict[str, Sequence[Json]]:
+def _tables(scored: Mapping[str, Figures]) -> Iterator[str]:
+    def ap50_by(group: str) -> dict[str, Sequence[Figures]]:
         # Conditions that read different cameras are scored on different labels.
         groups = [scores[group] for scores in scored.values()]
         objects = {name: row["objects"] for own in groups for name, row in own.items()}
@@ -91,7 +105,7 @@ def _tables(scored: Mapping[str, Json]) -> Iterator[str]:
             for name, count in objects.items()
         }
 
-    overall: dict[str, Sequence[Json]] = {
+    overall: dict[str, Sequence[Figures]] = {
         heading: [scores["all"][figure] for scores in scored.values()]
         for figure, heading in _FIGURE_NAMES.items()
     }
@@ -104,7 +118,7 @@ def _tables(scored: Mapping[str, Json]) -> Iterator[str]:
     yield "<h3>All figures</h3>" + _table(scored, overall)
 
 
-def _table(scored: Mapping[str, Json], columns: Mapping[str, Sequence[Json]]) -> str:
+def _table(scored: Mapping[str, Figures], columns: Mapping[str, Sequence[Figures]]) -> str:
     """The best mean of each column is bold."""
     best = [max(cell["mean"] for cell in cells if cell) for cells in columns.values()]
     rows = []
@@ -127,7 +141,7 @@ def _grid(headings: Sequence[str], rows: Sequence[str], style: str) -> str:
     )
 
 
-def _galleries(label: str, galleries: Json, is_open: bool) -> str:
+def _galleries(label: str, galleries: Figures, is_open: bool) -> str:
     missed, alarms = galleries["misses"], galleries["false_alarms"]
     parts = [
         f"<details{' open' * is_open}><summary><b>{escape(label)}</b>: {missed['count']:,} missed, "
@@ -142,7 +156,7 @@ def _galleries(label: str, galleries: Json, is_open: bool) -> str:
     return "".join(parts) + "</details>"
 
 
-def _tile(tile: Json) -> str:
+def _tile(tile: Figures) -> str:
     x, y, width, height = (f"{value / TILE_PX:.1%}" for value in tile["box"])
     name, stem = escape(tile["class"]), escape(tile["frame"])
     score = "" if tile["score"] is None else f" {tile['score']:.2f}"
@@ -154,8 +168,8 @@ def _tile(tile: Json) -> str:
     )
 
 
-def _contents(frames: Json) -> str:
-    def listed(counts: Json) -> str:
+def _contents(frames: Figures) -> str:
+    def listed(counts: Figures) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
     text = f"{frames['source']}: {frames['frames']:,} frames with {listed(frames['objects'])}."
@@ -164,7 +178,7 @@ def _contents(frames: Json) -> str:
     return escape(text)
 
 
-def _training(conditions: Json) -> str:
+def _training(conditions: Figures) -> str:
     rows = []
     for label, condition in conditions.items():
         sources = "<br>".join(

@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 from synth.config.layers import Overrides, did_you_mean
 from synth.core.errors import SynthError, needs_extra
-from synth.core.files import write_atomic
 from synth.datasets.rows import class_key
 from synth.detect.metrics import FrameResult, score_detections
 from synth.runner.job import RunOptions
-from synth.study.checks import concerning, refuse_empty, refuse_leak, usable_frames
+from synth.study.checks import concerning, refuse_empty, usable_frames
 from synth.study.frames import FrameSet, Selection
 from synth.study.gallery import galleries
+from synth.study.leaks import GivenModel, LeakCheck
 from synth.study.report import report_html
-from synth.study.sources import Sources
+from synth.study.sources import SourceMaker
 from synth.study.spec import load_study
 from synth.study.summary import over_seeds
 from synth.study.workspace import FORMAT_VERSION, REPORT, RESULTS, Workspace, digest
 
 if TYPE_CHECKING:
-    from synth.study.detectors import Trainer
+    from synth.study.detectors import ConditionTrainer
 
 
 def run_study(
@@ -52,28 +52,28 @@ def run_study(
         raise SynthError(
             f"{path} has no condition '{name}'. {did_you_mean(name, study.conditions)}"
         )
-    workspace.check(resume, overwrite)
 
     def say(line: str) -> None:
         if progress:
             print(line, file=sys.stderr, flush=True)
 
-    sources = Sources(study, path.parent, workspace, workers, device, progress, say)
+    sources = SourceMaker(study, path.parent, workspace, workers, device, progress, say)
     run = _Run(sources, [name for name in study.conditions if name in chosen])
-    with workspace.claim(overwrite):
+    with workspace.claim(resume, overwrite):
         return run.finish()
 
 
 class _Run:
     """Making one finds the mistakes that can be found without rendering or training."""
 
-    def __init__(self, sources: Sources, names: list[str]) -> None:
+    def __init__(self, sources: SourceMaker, names: list[str]) -> None:
         self.sources, self.study, self.workspace = sources, sources.study, sources.workspace
         self.conditions = {name: self.study.conditions[name] for name in names}
         self.tests_of = {
             name: own.tests or list(self.study.tests) for name, own in self.conditions.items()
         }
         self.tests: dict[str, Selection] = {}
+        self.leaks = LeakCheck()
         self.galleries: dict[tuple[str, str], Any] = {}
         for test in self._needed_tests():
             with concerning(f"tests.{test}"):
@@ -85,8 +85,8 @@ class _Run:
                 self._check(name)
         with needs_extra("study"):
             from synth.study.detectors import trainer_for
-        by_choice: dict[str, Trainer] = {}
-        self.trainers: dict[str, Trainer] = {}
+        by_choice: dict[str, ConditionTrainer] = {}
+        self.trainers: dict[str, ConditionTrainer] = {}
         for name, own in self.conditions.items():
             choice = own.detector or self.study.detector
             if repr(choice) not in by_choice:
@@ -108,8 +108,8 @@ class _Run:
             with concerning(f"conditions.{name}"):
                 results["conditions"][name] = self._run(name)
             results["pending"].remove(name)
-            write_atomic(self.workspace.root / RESULTS, json.dumps(results, indent=1))
-            write_atomic(self.workspace.root / REPORT, report_html(results, self.galleries))
+            report = report_html(results, self.galleries)
+            self.workspace.folder.write({RESULTS: json.dumps(results, indent=1), REPORT: report})
         return results
 
     def _needed_tests(self) -> list[str]:
@@ -137,11 +137,16 @@ class _Run:
     def _cameras(self, name: str) -> str:
         return (self.conditions[name].detector or self.study.detector).cameras
 
+    def _given_models(self, name: str) -> list[GivenModel]:
+        condition = self.conditions[name]
+        file = (condition.detector or self.study.detector).weights_file
+        return self.sources.translators(condition) + ([self.sources.model(file)] if file else [])
+
     def _check(self, name: str) -> None:
         """Check the condition against those of its tests that are open."""
         on_disk = self.sources.check(self.conditions[name], "train")
         tests = {test: self.tests[test] for test in self.tests_of[name] if test in self.tests}
-        refuse_leak(on_disk, tests)
+        self.leaks.refuse(on_disk, self._given_models(name), tests)
         for test in tests:
             self._test_frames(name, test)
         if len(tests) == len(self.tests_of[name]):
@@ -170,17 +175,18 @@ class _Run:
             for source in self.study.walk(self.conditions[name])
             if source.kind not in ("mix", "use")
         ]
-        refuse_leak(made_from, {test: self.tests[test] for test in self.tests_of[name]})
+        selections = {test: self.tests[test] for test in self.tests_of[name]}
+        self.leaks.refuse(made_from, self._given_models(name), selections)
         tests = {test: self._test_frames(name, test) for test in self.tests_of[name]}
         data = [part.selection.fingerprint for part in parts], parts[0].classes
         scores: dict[str, list[Any]] = {test: [] for test in tests}
         for seed in self.study.seeds:
             key = digest("train", data, trainer.identity, seed)
-            folder, mode = self.workspace.begin(key, "runs", f"{name[:36]} seed {seed}")
-            if not self.workspace.is_done(key):
+            folder = self.workspace.place("runs", f"{name[:36]} seed {seed}", key)
+            if not (self.workspace.recall(key) and folder.exists()):
                 self.sources.say(f"Training on {name}, seed {seed}")
-                trainer.train(parts, seed, folder, **mode)
-                self.workspace.finish(key)
+                trainer.train(parts, seed, folder)
+                self.workspace.note(key, True)
             for test, frames in tests.items():
                 scored = self._score(trainer, folder, key, frames)
                 scores[test].append({"seed": seed} | scored["scores"])
@@ -195,21 +201,22 @@ class _Run:
                 part.summary | {"share": count / len(parts)}
                 for part, count in Counter(parts).items()
             ],
-            "tests": {test: over_seeds(own) | {"runs": own} for test, own in scores.items()},
+            "tests": {
+                test: over_seeds(own)
+                | {"runs": own, "related_frames": self.leaks.related(made_from, selections[test])}
+                for test, own in scores.items()
+            },
         }
 
-    def _score(self, trainer: Trainer, folder: Path, run_key: str, test: FrameSet) -> Any:
+    def _score(self, trainer: ConditionTrainer, folder: Path, run_key: str, test: FrameSet) -> Any:
         refuse_empty([test])
         key = digest("score", run_key, test.selection.fingerprint, test.classes, test.cameras)
-        file, _ = self.workspace.begin(key, ".synth", "scores")
-        if not self.workspace.is_done(key):
-            detect, reference = trainer.load(folder, test)
-            results = [
-                FrameResult(frame.views[reference].boxes, detect(frame), frame.meta)
-                for frame in test
-            ]
-            scores = score_detections(results, test.classes)
-            pictures = galleries(test, reference, results, scores["confidence"])
-            write_atomic(file, json.dumps({"scores": scores, "galleries": pictures}))
-            self.workspace.finish(key)
-        return json.loads(file.read_bytes())
+        if scored := self.workspace.recall(key):
+            return scored
+        detect, reference = trainer.load(folder, test)
+        results = [
+            FrameResult(frame.views[reference].boxes, detect(frame), frame.meta) for frame in test
+        ]
+        scores = score_detections(results, test.classes)
+        pictures = galleries(test, reference, results, scores["confidence"])
+        return self.workspace.note(key, {"scores": scores, "galleries": pictures})

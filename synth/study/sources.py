@@ -22,15 +22,16 @@ from synth.datasets.reader import open_dataset
 from synth.datasets.rows import class_key
 from synth.jobs.render import render_dataset
 from synth.study.frames import Selection
-from synth.study.spec import Source, Study, TranslatorTraining
-from synth.study.workspace import Workspace, content_digest, digest
+from synth.study.leaks import GivenModel
+from synth.study.spec import SourceSpec, Study, TranslatorTraining
+from synth.study.workspace import Workspace, digest
 from synth.world.user_models import read_user_model
 
 RENDERED_FRAMES = 2000  # unless the study or the environment says otherwise
 
 
 @dataclass(eq=False)
-class Sources:
+class SourceMaker:
     """`split` is always the split to take if a source names none: train, or val for a test."""
 
     study: Study
@@ -42,11 +43,22 @@ class Sources:
     say: Callable[[str], None]
     _datasets: dict[Path, Dataset] = field(default_factory=dict)
     _selections: dict[tuple[str, str], Selection] = field(default_factory=dict)
+    _models: dict[Path, GivenModel] = field(default_factory=dict)
 
     def path(self, text: str) -> Path:
         return self.folder / Path(text).expanduser()
 
-    def check(self, source: Source, split: str) -> list[Selection]:
+    def model(self, text: str) -> GivenModel:
+        if (path := self.path(text)) not in self._models:
+            self.workspace.reads([path])
+            self._models[path] = GivenModel.read(path)
+        return self._models[path]
+
+    def translators(self, source: SourceSpec) -> list[GivenModel]:
+        """The trained translators that this source's frames pass through."""
+        return [self.model(inner.model) for inner in self.study.walk(source) if inner.model]
+
+    def check(self, source: SourceSpec, split: str) -> list[Selection]:
         """Find the mistakes that need no long work. Returns the data sets on disk that it reads."""
         on_disk = []
         for inner in self.study.walk(source):
@@ -57,8 +69,7 @@ class Sources:
                 self._renamed(config.classes, inner)
                 _model_digests(config)
             if inner.model is not None:
-                self.workspace.refuse_input(self.path(inner.model))
-                content_digest(self.path(inner.model))
+                self.model(inner.model)
             if inner.translator:
                 from synth.translate.sources import plain_errors
                 from synth.translate.train import load_settings
@@ -67,9 +78,9 @@ class Sources:
                     load_settings({}, inner.translator.set)
         return on_disk
 
-    def select(self, source: Source, split: str) -> Selection:
+    def select(self, source: SourceSpec, split: str) -> Selection:
         source = self.study.follow(source)
-        key = source.model_dump_json(include=set(Source.model_fields) - {"weight"}), split
+        key = source.model_dump_json(include=set(SourceSpec.model_fields) - {"weight"}), split
         if key not in self._selections:
             make = {"data": self._opened, "render": self._rendered, "translate": self._translated}
             self._selections[key] = make[source.kind](source, split)
@@ -80,13 +91,12 @@ class Sources:
             self._datasets[path] = open_dataset(path)
         return self._datasets[path]
 
-    def _opened(self, source: Source, split: str) -> Selection:
+    def _opened(self, source: SourceSpec, split: str) -> Selection:
         dataset = self._open(self.path(str(source.data)))
-        for path in source_paths(dataset):
-            self.workspace.refuse_input(path)
+        self.workspace.reads(source_paths(dataset))
         return self._narrowed(dataset, source, split, str(source.data), source.frames)
 
-    def _render_config(self, source: Source) -> RenderConfig:
+    def _render_config(self, source: SourceSpec) -> RenderConfig:
         with contextlib.chdir(self.folder):  # for the environment's path, and any under `set`
             config = load_config(str(source.render), source.set)
         unsaid = "frames" not in config.model_fields_set
@@ -94,18 +104,18 @@ class Sources:
             config, {"frames": source.frames or (RENDERED_FRAMES if unsaid else config.frames)}
         )
 
-    def _rendered(self, source: Source, split: str) -> Selection:
+    def _rendered(self, source: SourceSpec, split: str) -> Selection:
         config = self._render_config(source)
         models = _model_digests(config)
         key = digest("render", config.model_dump(mode="json"), source.seed, models)
-        out, mode = self.workspace.begin(key, "data", config.name)
+        out = self.workspace.place("data", config.name, key)
         if out not in self._datasets:
             self.say(f"Rendering {config.frames:,} frames of {config.name} to {out}")
-            render_dataset(config, out, seed=source.seed, **self._job_options(mode))
+            render_dataset(config, out, seed=source.seed, **self._job_options())
         changes = "".join(f", {key}={value}" for key, value in source.set.items())
         return self._narrowed(self._open(out), source, split, f"rendered {config.name}{changes}")
 
-    def _translated(self, source: Source, split: str) -> Selection:
+    def _translated(self, source: SourceSpec, split: str) -> Selection:
         from synth.translate.dataset import translate_dataset
 
         assert source.translate is not None
@@ -114,10 +124,11 @@ class Sources:
         if source.translator:
             model = self._train_translator(source.translator, source.seed)
         options: dict[str, Any] = source.model_dump(include={"signatures", "masks", "seed"})
-        key = digest("translate", original.fingerprint, options, model and content_digest(model))
-        out, mode = self.workspace.begin(key, "data", "translated")
+        marks = model and GivenModel.read(model).marks
+        key = digest("translate", original.fingerprint, options, marks)
+        out = self.workspace.place("data", "translated", key)
         self.say(f"Translating {original.description} to {out}")
-        options |= self._job_options(mode)
+        options |= self._job_options()
         translate_dataset(original.dataset, out, model=model, device=self.device, **options)
         dataset = self._open(out)
         names = dict(zip(original.dataset.classes, original.names, strict=True))
@@ -133,7 +144,7 @@ class Sources:
         weights = [part.weight for part in training.rgb]
         fingerprints = [part.fingerprint for part in chosen]
         key = digest("translator", fingerprints, weights, training.refine, training.set, seed)
-        out, mode = self.workspace.begin(key, "runs", "translator")
+        out = self.workspace.place("runs", "translator", key)
         self.say(f"Training a translator in {out}")
         return train_translator(
             [_as_train(part.dataset) for part in rgb],
@@ -144,14 +155,14 @@ class Sources:
             overrides=training.set,
             seed=seed,
             device=self.device,
-            **self._job_options(mode),
+            **self._job_options(),
         )
 
-    def _job_options(self, mode: dict[str, bool]) -> dict[str, Any]:
-        return {"workers": self.workers, "progress": self.progress, **mode}
+    def _job_options(self) -> dict[str, Any]:
+        return {"workers": self.workers, "progress": self.progress, "resume": True}
 
     def _narrowed(
-        self, dataset: Dataset, source: Source, split: str, name: str, most: int | None = None
+        self, dataset: Dataset, source: SourceSpec, split: str, name: str, most: int | None = None
     ) -> Selection:
         split = source.split or ("all" if len(dataset.splits) == 1 else split)
         if split != "all":
@@ -190,7 +201,7 @@ class Sources:
         # By name, so that training does not depend on how the download happens to be split.
         return sorted(chosen, key=lambda index: dataset.entries[index].stem)
 
-    def _renamed(self, classes: list[str], source: Source) -> list[str]:
+    def _renamed(self, classes: list[str], source: SourceSpec) -> list[str]:
         known = {class_key(name) for name in classes}
         for name in (name for name in source.rename if class_key(name) not in known):
             raise SynthError(

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from synth.config import layers
+from synth.config.types import Section
 from synth.config.yaml_files import load_yaml
 from synth.datasets.rows import class_key
 
@@ -22,11 +23,11 @@ _KEYS_OF_KIND = {
     "mix": set(),
     "use": set(),
 }
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
+StudySeed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+class _StudySection(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # a name may be 2024
 
 
 def _name_as_source(value: Any) -> Any:
@@ -37,36 +38,36 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-Names = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
-SourceOrName = Annotated["Source", BeforeValidator(_name_as_source)]
-Sources = Annotated[list[SourceOrName], BeforeValidator(_as_list), Field(min_length=1)]
+NameList = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
+SourceOrName = Annotated["SourceSpec", BeforeValidator(_name_as_source)]
+SourceList = Annotated[list[SourceOrName], BeforeValidator(_as_list), Field(min_length=1)]
 
 
-class TranslatorTraining(_Section):
+class TranslatorTraining(_StudySection):
     """What `synth cyclegan train` would be told."""
 
-    rgb: Sources
+    rgb: SourceList
     ir: SourceOrName
     refine: bool = False
-    set: dict[str, Any] = {}
+    set: dict[str, Any] = Field(default_factory=dict)
 
 
-class Source(_Section):
+class SourceSpec(_StudySection):
     """Where frames come from. Exactly one of the first five keys is given."""
 
     data: str | None = None
     render: str | None = None
     translate: SourceOrName | None = None
-    mix: Sources | None = None
+    mix: SourceList | None = None
     use: str | None = None
 
     split: Literal["train", "val", "test", "all"] | None = None
-    only: Names | None = None
+    only: NameList | None = None
     frames: Annotated[int, Field(ge=1)] | None = None
     grey: bool = False
-    rename: dict[str, str | None] = {}
-    seed: Seed = 0
-    set: dict[str, Any] = {}
+    rename: dict[str, str | None] = Field(default_factory=dict)
+    seed: StudySeed = 0
+    set: dict[str, Any] = Field(default_factory=dict)
     model: str | None = None
     translator: TranslatorTraining | None = None
     signatures: bool = True
@@ -82,20 +83,20 @@ class Source(_Section):
         if sum(getattr(self, kind) is not None for kind in _KEYS_OF_KIND) != 1:
             raise ValueError(f"give exactly one of {', '.join(_KEYS_OF_KIND)}")
         allowed = _KEYS_OF_KIND[self.kind] | {self.kind, "weight"}
-        for key in sorted(self.model_fields_set & Source.model_fields.keys() - allowed):
+        for key in sorted(self.model_fields_set & SourceSpec.model_fields.keys() - allowed):
             raise ValueError(f"'{key}' does not go with '{self.kind}'")
         if self.model and self.translator:
             raise ValueError("give a trained 'model' or a 'translator' to train, not both")
         return self
 
 
-class DetectorChoice(_Section):
+class DetectorChoice(_StudySection):
     model: Literal["probe", "yolov8n", "egd", "vifm", "ian"] = "probe"
     steps: Annotated[int, Field(ge=1, le=10**8)] = 1000
     weights: str | None = None
     modality: Literal["rgb", "ir", "rgbt"] | None = None
     preset: str | None = None
-    set: dict[str, Any] = {}
+    set: dict[str, Any] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_probe(self) -> Self:
@@ -107,25 +108,32 @@ class DetectorChoice(_Section):
         return self
 
     @property
+    def weights_file(self) -> str | None:
+        named = ("scratch", "imagenet") if self.model == "probe" else ("scratch",)
+        return None if self.weights in named else self.weights
+
+    @property
     def cameras(self) -> str:
         """What it is shown: rgb, ir or rgbt."""
         return self.modality or ("rgbt" if self.model in ("vifm", "ian") else "ir")
 
 
-class Condition(Source):
+class Condition(SourceSpec):
     """A source to train on."""
 
-    tests: Names | None = None
+    tests: NameList | None = None
     detector: DetectorChoice | None = None
 
 
-class Study(_Section):
+class Study(_StudySection):
     title: str = "Study"
-    classes: Names | None = None
-    rename: dict[str, str | None] = {}
-    seeds: Annotated[list[Seed], BeforeValidator(_as_list), Field(min_length=1)] = [0, 1]
+    classes: NameList | None = None
+    rename: dict[str, str | None] = Field(default_factory=dict)
+    seeds: Annotated[list[StudySeed], BeforeValidator(_as_list), Field(min_length=1)] = Field(
+        [0, 1]
+    )
     detector: DetectorChoice = DetectorChoice()
-    sources: dict[str, SourceOrName] = {}
+    sources: dict[str, SourceOrName] = Field(default_factory=dict)
     tests: Annotated[dict[str, SourceOrName], Field(min_length=1)]
     conditions: Annotated[
         dict[str, Annotated[Condition, BeforeValidator(_name_as_source)]], Field(min_length=1)
@@ -156,18 +164,20 @@ class Study(_Section):
                 raise ValueError(f"tests.{name}: a test cannot be a mix. List each as a test")
         return self
 
-    def follow(self, source: Source) -> Source:
+    def follow(self, source: SourceSpec) -> SourceSpec:
         """The source itself, or the one that it names."""
         while source.use is not None:
             source = (self.sources | self.conditions)[source.use]
         return source
 
-    def parts(self, source: Source) -> list[Source]:
+    def parts(self, source: SourceSpec) -> list[SourceSpec]:
         """The sources that get an equal share of training, each repeated by its weight."""
         source = self.follow(source)
         return [self.follow(part) for part in source.mix or [source] for _ in range(part.weight)]
 
-    def walk(self, source: Source, depth: int = 0, may_mix: bool = True) -> Iterator[Source]:
+    def walk(
+        self, source: SourceSpec, depth: int = 0, may_mix: bool = True
+    ) -> Iterator[SourceSpec]:
         """The source and all that it is made from."""
         if depth > MAX_SOURCE_DEPTH:
             raise ValueError(f"sources name each other in a loop, or over {MAX_SOURCE_DEPTH} deep")

@@ -21,7 +21,7 @@ from synth.jobs.frame_job import FrameJob, Made, run_frame_job
 from synth.runner.job import TORCH_WORKER_START_S
 from synth.runner.local_pool import usable_cores
 from synth.runner.run import RunOptions, Summary
-from synth.translate.sources import Source, open_camera, plain_errors, render_manifest
+from synth.translate.sources import DatasetLike, open_camera, plain_errors, render_manifest
 
 MASK_METHODS = ("auto", "box", "maskrcnn")
 MIN_ZOOM, MAX_ZOOM = 0.05, 8
@@ -39,7 +39,7 @@ class Labeller(Protocol):
 
 
 def translate_dataset(
-    src: Source,
+    src: DatasetLike,
     out: Path | str,
     *,
     model: Path | str | None = None,
@@ -83,8 +83,6 @@ def translate_dataset(
         if not ray and pick_device(device).type != "cpu":
             workers = workers or min(usable_cores(), MAX_GPU_WORKERS)
     options = RunOptions(workers, resume, overwrite, ray, shard, progress)
-    if file.resolve().is_relative_to(Path(out).expanduser().resolve()):
-        raise SynthError(f"--out {out} holds the model {file}. Choose another folder.")
 
     refines = translator.refines
     dataset = open_camera(src, "ir" if refines else "rgb")
@@ -113,7 +111,8 @@ def translate_dataset(
     }
     make = FrameTranslator(translator, classes, seed, signatures, vary, masks, render, device, zoom)
     job = FrameJob.over(
-        dataset if refines else dataset.select(modality="rgb"),
+        dataset,
+        only=None if refines else "rgb",
         name="translate",
         make=make,
         keep=("rgb",),
@@ -122,6 +121,7 @@ def translate_dataset(
         seed=seed,
         worker_start_s=TORCH_WORKER_START_S,
     )
+    job = replace(job, sources=[*job.sources, file])
     if labeller:
         job = replace(job, load=partial(_labelled, job.load, labeller), load_in_driver=True)
     return run_frame_job(job, out, options)

@@ -10,26 +10,23 @@ import cv2
 import numpy as np
 
 from cyclegan.errors import TranslatorError
-from synth.core.errors import SynthError, needs_extra
+from synth.core.errors import SynthError, as_synth_error, needs_extra
 from synth.core.frame import Modality, View
 from synth.datasets.formats.native import read_manifest
 from synth.datasets.reader import Dataset, open_dataset
 
-Source = Path | str | Dataset
+DatasetLike = Path | str | Dataset
 _log = logging.getLogger(__name__)
 
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """`cyclegan` stands alone, so its errors and missing packages become ours here."""
-    try:
-        with needs_extra("gan"):
-            yield
-    except TranslatorError as error:
-        raise SynthError(str(error)) from error
+    with as_synth_error(TranslatorError), needs_extra("gan"):
+        yield
 
 
-def open_camera(src: Source, modality: Modality) -> Dataset:
+def open_camera(src: DatasetLike, modality: Modality) -> Dataset:
     """The source's frames that have this camera, with their other view if they have one."""
     dataset = open_dataset(src)
     if modality == "rgb" and dataset.ir_is_guessed and not isinstance(src, Dataset):

@@ -9,12 +9,13 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ConfigDict, create_model
+from pydantic import create_model
 
 from cyclegan.crops import Crops
 from cyclegan.errors import Diverged
 from cyclegan.settings import Settings
 from synth.config.layers import Overrides, parse_overrides, validate
+from synth.config.types import Section
 from synth.core.errors import SynthError
 from synth.core.weights import pack_weights, read_weights
 from synth.datasets.fingerprint import fingerprint, source_paths
@@ -25,7 +26,7 @@ from synth.runner.local_pool import usable_cores
 from synth.runner.output_folder import OutputFolder, claim
 from synth.runner.progress import progress_bar
 from synth.translate import train_data as data
-from synth.translate.sources import Source, plain_errors
+from synth.translate.sources import DatasetLike, plain_errors
 
 if TYPE_CHECKING:
     from cyclegan.trainer import Trainer
@@ -37,8 +38,8 @@ MAX_LOADERS = 6
 
 
 def train_translator(
-    rgb: Source | Sequence[Source],
-    ir: Source | Sequence[Source],
+    rgb: DatasetLike | Sequence[DatasetLike],
+    ir: DatasetLike | Sequence[DatasetLike],
     out: Path | str,
     *,
     refine: bool = False,
@@ -166,13 +167,13 @@ def _train(
             saved_step = step
 
 
-def _listed(sources: Source | Sequence[Source]) -> Sequence[Any]:
+def _listed(sources: DatasetLike | Sequence[DatasetLike]) -> Sequence[Any]:
     return sources if isinstance(sources, list | tuple) else [sources]
 
 
 def load_settings(given: dict[str, Any], overrides: Overrides) -> Settings:
     keys: dict[str, Any] = {field.name: (field.type, field.default) for field in fields(Settings)}
-    model = create_model("Settings", __config__=ConfigDict(extra="forbid"), **keys)
+    model = create_model("Settings", __base__=Section, **keys)
     return Settings(
         **dict(validate(model, given | parse_overrides(overrides), "Training settings"))
     )

@@ -5,21 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from cyclegan.crops import Example, Source
+from cyclegan.crops import Example, ExampleSource
 from cyclegan.levels import Window, as_rgb8, is_too_dark
 from cyclegan.masks import box_window
 from synth.core.errors import SynthError
 from synth.core.frame import Modality, View
 from synth.datasets.inspection.sheets import spread
 from synth.datasets.reader import Dataset
-from synth.translate.sources import Source as SourceName
-from synth.translate.sources import known_masks, open_camera, render_manifest
+from synth.translate.sources import DatasetLike, known_masks, open_camera, render_manifest
 
 WINDOW_SAMPLE = 2000  # frames of a deep set whose values set its window
 DARK_RETRIES = 8
 
 
-def training_frames(src: SourceName, modality: Modality) -> Dataset:
+def training_frames(src: DatasetLike, modality: Modality) -> Dataset:
     """The train split alone: what a translator has seen must not be scored on later."""
     whole = open_camera(src, modality)
     dataset = whole.select("train")
@@ -88,12 +87,12 @@ def _thermal(dataset: Dataset, window: Window, index: int) -> Example:
     return Example(_unit(dataset, index, window))
 
 
-def input_source(dataset: Dataset, weight: float, refine_window: Window | None) -> Source:
+def input_source(dataset: Dataset, weight: float, refine_window: Window | None) -> ExampleSource:
     if refine_window:
-        return Source(partial(_to_refine, dataset, refine_window), len(dataset), weight)
+        return ExampleSource(partial(_to_refine, dataset, refine_window), len(dataset), weight)
     rendered = render_manifest(dataset) is not None
-    return Source(partial(_visible, dataset, rendered), len(dataset), weight)
+    return ExampleSource(partial(_visible, dataset, rendered), len(dataset), weight)
 
 
-def thermal_source(dataset: Dataset, window: Window) -> Source:
-    return Source(partial(_thermal, dataset, window), len(dataset), len(dataset))
+def thermal_source(dataset: Dataset, window: Window) -> ExampleSource:
+    return ExampleSource(partial(_thermal, dataset, window), len(dataset), len(dataset))

@@ -5,7 +5,7 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("safetensors")
 
 import synth  # noqa: E402
-from cyclegan.crops import Crops, Example, Source  # noqa: E402
+from cyclegan.crops import Crops, Example, ExampleSource  # noqa: E402
 from cyclegan.settings import Settings  # noqa: E402
 from cyclegan.trainer import Trainer  # noqa: E402
 from cyclegan.translator import Translator  # noqa: E402
@@ -15,11 +15,13 @@ OFTEN = ["save_every=2", "pool=4"]
 
 
 def flat(level):
-    return Source(lambda _: Example(np.full((40, 20, 3), level, np.uint8)), 3, weight=level)
+    return ExampleSource(lambda _: Example(np.full((40, 20, 3), level, np.uint8)), 3, weight=level)
 
 
 def test_sources_mix_by_weight_and_batches_depend_only_on_the_step():
-    thermal = Source(lambda n: Example(np.random.default_rng(n).random((50, 60), np.float32)), 40)
+    thermal = ExampleSource(
+        lambda n: Example(np.random.default_rng(n).random((50, 60), np.float32)), 40
+    )
     arguments = [flat(10), flat(30)], [thermal], Settings(steps=20, batch=32, crop_px=32)
     batches = list(Crops(*arguments).from_step(0, threads=3))
     assert np.mean([batch.source == 30 for batch in batches]) == pytest.approx(0.75, abs=0.05)
@@ -40,9 +42,9 @@ def test_pairs_teach_a_mapping_that_grey_does_not_give():
         )
 
     settings = Settings(steps=30, batch=2, crop_px=32, rate=1e-3, identity_weight=0, average=0)
-    thermal = Source(lambda number: Example(pair(number + 99).target), 9)
+    thermal = ExampleSource(lambda number: Example(pair(number + 99).target), 9)
     trainer = Trainer(settings, 3, torch.device("cpu"))
-    for batch in Crops([Source(pair, 9)], [thermal], settings).from_step(0, 1):
+    for batch in Crops([ExampleSource(pair, 9)], [thermal], settings).from_step(0, 1):
         trainer.step(batch)
     out = Translator(trainer.average, trainer.architecture).to_unit(pair(50).image)
     assert np.corrcoef(out.ravel(), pair(50).target.ravel())[0, 1] > 0.7

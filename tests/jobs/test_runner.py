@@ -186,6 +186,7 @@ def test_resume_mends_what_a_power_cut_leaves(out, expected, digest):
         run(toy_job(work=toys.fail_at_five), out)
     (started := out / ".synth/staged-0-of-1/started").parent.mkdir()
     started.touch()
+    os.utime(started, (time.time() - 9,) * 2)
     journal = out / ".synth/journal-0-of-1.jsonl"
     journal.write_bytes(journal.read_bytes()[:-9])
     for name in ("raw/3.bin", "text/0/3.txt", "text/1/4.txt"):

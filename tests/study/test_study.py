@@ -10,9 +10,13 @@ import numpy as np
 import pytest
 import yaml
 
+from synth import distort_dataset, export_dataset, open_dataset
 from synth.config.environments import load_config
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
+from synth.core.weights import pack_weights
+from synth.datasets.lineage import lineage_of
+from synth.runner.output_folder import claim
 from synth.study.run import run_study
 from synth.study.spec import load_study
 
@@ -49,8 +53,8 @@ def trainings(monkeypatch):
 
     def train(self, parts, seed, out, **_):
         calls.append(parts)
-        out.mkdir(parents=True, exist_ok=True)
-        (out / "seed").write_text(str(seed))
+        with claim(out, "threshold", {}, resume=True) as folder:
+            folder.write({"seed": str(seed)})
 
     def load(self, out, test):
         shift_px = 20 * int((out / "seed").read_text())
@@ -154,6 +158,69 @@ def test_a_renamed_copy_of_a_test_frame_is_a_leak(study, trainings, tmp_path):
         study()
 
 
+def re_encode(source, out):
+    shutil.copytree(source, out)
+    for number, file in enumerate(sorted(out.glob("images/val/*.png"))):
+        larger = cv2.resize(cv2.imread(str(file), 0), None, fx=2, fy=2)
+        cv2.imwrite(str(file.with_name(f"other{number}.jpg")), larger)
+        (label := out / f"labels/val/{file.stem}.txt").rename(label.with_stem(f"other{number}"))
+        file.unlink()
+
+
+def add_noise(source, out):
+    shutil.copytree(source, out)
+    for file in out.glob("images/val/*.png"):
+        noise = np.random.default_rng(0).integers(0, 25, (96, 128), np.uint8)
+        cv2.imwrite(str(file), cv2.imread(str(file), 0) + noise)
+
+
+def distort_and_export(source, out):
+    distort_dataset(source, out.with_name("between"), only=["jitter:5", "gaussian_noise:5"])
+    export_dataset(out.with_name("between"), out, format="coco")
+
+
+@pytest.mark.parametrize("copy", [re_encode, add_noise, distort_and_export])
+def test_a_copy_made_from_the_test_is_a_leak(study, trainings, tmp_path, copy):
+    copy(tmp_path / "real", tmp_path / "copy")
+    with pytest.raises(SynthError, match=r"3 frames of copy.*are also in the test"):
+        study({"conditions": {"c": {"data": "copy", "split": "val"}}})
+    assert study({"conditions": {"c": {"data": "copy", "split": "train"}}})["pending"] == []
+
+
+@pytest.mark.parametrize("key", ["weights", "model"])
+def test_a_model_that_learnt_from_a_copy_of_the_test_is_refused(study, trainings, tmp_path, key):
+    re_encode(tmp_path / "real", tmp_path / "copy")
+    seen = lineage_of(open_dataset(tmp_path / "copy").select("val"))
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m/model.safetensors").write_bytes(pack_weights("detector", {}, {}, seen))
+    condition = {
+        "weights": REAL | {"detector": {"model": "yolov8n", "weights": "m"}},
+        "model": {"translate": {"render": "campus"}, "model": "m"},
+    }[key]
+    with pytest.raises(SynthError, match="was trained on 3 frames of the test 'held out'"):
+        study({"conditions": {"c": condition}})
+
+
+def test_near_identical_frames_are_reported(study, trainings, tmp_path, caplog):
+    shifted = np.roll(cv2.imread(str(tmp_path / "real/images/val/val1.png"), 0), 8, 1)
+    cv2.imwrite(str(tmp_path / "real/images/train/next.png"), shifted)
+    related = study()["conditions"]["real"]["tests"]["held out"]["related_frames"]
+    assert {"test": "val1", "train": "next"} in related["examples"]
+    assert related["near_identical"] >= 1
+    assert "show the same scene" in caplog.text
+    assert "show the same scene" in (tmp_path / "out/report.html").read_text()
+
+
+def test_overwrite_names_edits_and_leaves_no_obsolete_run(study, trainings, tmp_path):
+    study({"seeds": [0, 1]})
+    (edited := next((tmp_path / "out/runs").glob("*seed-1-*/seed"))).write_text("7")
+    with pytest.raises(SynthError, match=r"changed: runs/real-seed-1-\w+/seed"):
+        study(overwrite=True)
+    edited.unlink()
+    study(overwrite=True)
+    assert len(list((tmp_path / "out/runs").iterdir())) == 1
+
+
 @pytest.mark.parametrize(
     ("condition", "message"),
     [
@@ -195,7 +262,7 @@ def test_other_files_and_newer_studies_are_not_overwritten(study, trainings, tmp
     with pytest.raises(SynthError, match="overlaps the source"):
         study(out=tmp_path / "real/out")
     study()
-    (tmp_path / "out/.synth/study.json").write_text('{"format_version": 2}')
+    (tmp_path / "out/.synth/run.json").write_text('{"format_version": 3}')
     with pytest.raises(SynthError, match="newer release"):
         study(resume=True)
 
