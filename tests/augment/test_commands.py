@@ -94,7 +94,7 @@ def test_clean_copies_are_the_sources_own_files(source, tmp_path, digest):
     assert 0 < len(copies) == summary.counts["distortion/speckle"] == len(frames) - 8 < 8
     for copy in copies:
         clean = frames[copy.stem.removesuffix("_distorted")]
-        assert (copy.split, copy.meta["scene"]) == (clean.split, clean.meta["scene"])
+        assert (copy.split, copy.meta["made_from"]) == (clean.split, clean.meta["made_from"])
     with pytest.raises(SynthError, match="already has a frame"):
         synth.distort_dataset(out, tmp_path / "again", only="fog:1", keep_clean=True)
 

@@ -174,12 +174,12 @@ def add_noise(source, out):
         cv2.imwrite(str(file), cv2.imread(str(file), 0) + noise)
 
 
-def distort_and_export(source, out):
-    distort_dataset(source, out.with_name("between"), only=["jitter:5", "gaussian_noise:5"])
-    export_dataset(out.with_name("between"), out, format="coco")
+def export_and_distort(source, out):
+    export_dataset(source, out.with_name("between"), format="coco")
+    distort_dataset(out.with_name("between"), out, only=["jitter:5", "gaussian_noise:5"])
 
 
-@pytest.mark.parametrize("copy", [re_encode, add_noise, distort_and_export])
+@pytest.mark.parametrize("copy", [re_encode, add_noise, export_and_distort])
 def test_a_copy_made_from_the_test_is_a_leak(study, trainings, tmp_path, copy):
     copy(tmp_path / "real", tmp_path / "copy")
     with pytest.raises(SynthError, match=r"3 frames of copy.*are also in the test"):
