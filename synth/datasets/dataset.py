@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +11,9 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.core.frame import MODALITIES, Frame, Modality, View
-from synth.datasets.pixels import images
+from synth.datasets.pixels import images, palettes
+from synth.datasets.pixels.camera_tags import LENS_KEYS, POSITION_KEYS, read_camera_tags
+from synth.datasets.pixels.decoding import Decoding
 from synth.datasets.problems import BadData, Problem, bad_file
 from synth.datasets.rows import ignore_class_id
 
@@ -66,6 +67,7 @@ class Dataset:
     entries: list[FrameEntry]
     problems: list[Problem] = field(default_factory=list)
     ir_is_guessed: bool = False  # from a sample of the pixels, so colour elsewhere is an error
+    decoding: Decoding = field(default_factory=Decoding)
 
     def __repr__(self) -> str:
         return f"Dataset({str(self.root)!r}, {self.format}, {len(self)} frames, {self.classes})"
@@ -122,7 +124,22 @@ class Dataset:
         return max(pictures, key=lambda name: (pictures[name].labels is not None, name == prefer))
 
     def meta(self, index: int) -> dict[str, Any]:
-        return dict(self.entries[index].meta)
+        """What is known of the frame. It has no position unless that was asked for."""
+        meta = self._whole_meta(index)
+        for key in () if self.decoding.keep_position else POSITION_KEYS:
+            meta.pop(key, None)
+        return meta
+
+    def _whole_meta(self, index: int) -> dict[str, Any]:
+        entry = self.entries[index]
+        tags = [
+            read_camera_tags(picture.file)
+            for modality in MODALITIES
+            if (picture := entry.pictures.get(modality)) and picture.cutout is None
+        ]
+        if len(tags) == 2:  # the plain keys describe the thermal camera
+            tags[0] = {f"rgb_{key}" if key in LENS_KEYS else key: v for key, v in tags[0].items()}
+        return {key: value for known in (entry.meta, *tags) for key, value in known.items()}
 
     def path(self, index: int, modality: Modality) -> Path:
         """The file that holds the image: for a video, the whole video."""
@@ -158,10 +175,13 @@ class Dataset:
 
     def image(self, index: int, modality: Modality) -> np.ndarray:
         """Decode one image: three channels for rgb and one for ir, at the file's depth."""
-        file, _, cutout = self.entries[index].pictures[modality]
-        image = cutout.read(file) if cutout else images.read_image(file)
+        file, cutout = (
+            self._pixels_file(index, modality),
+            self.entries[index].pictures[modality].cutout,
+        )
         if modality == "rgb":
-            return images.to_rgb(image)
+            return images.to_rgb(cutout.read(file) if cutout else images.read_image(file))
+        image = cutout.read(file) if cutout else self.decoding.thermal_image(file)
         if self.ir_is_guessed and not images.is_grey(image):
             raise bad_file(
                 "colour-in-ir",
@@ -169,7 +189,10 @@ class Dataset:
                 "is in colour, but the images sampled from this source were grey and it was read "
                 "as thermal. Move it out, or put the images in a folder named rgb",
             )
-        return images.to_grey(image)
+        return palettes.to_levels(image, self.decoding.palette_of(file, image))
+
+    def _pixels_file(self, index: int, modality: Modality) -> str:
+        return self.entries[index].pictures[modality].file
 
     def mask(self, index: int, modality: Modality) -> np.ndarray | None:
         """Decode the instance mask, where the format has one."""
@@ -181,14 +204,32 @@ class Dataset:
         boxes = self.boxes(index, modality, (image.shape[1], image.shape[0]))
         return View(image, boxes, self.mask(index, modality))
 
+    def stored(self, index: int, modality: Modality) -> tuple[images.Encoded, images.Header] | None:
+        """The file's own bytes, if they show what `image()` does, in one channel or three.
+
+        Tags that hold a position are removed, unless it was asked for.
+        """
+        is_thermal = modality == "ir"
+        if self.entries[index].pictures[modality].cutout or (
+            is_thermal and self.decoding.says_thermal
+        ):
+            return None
+        file = self._pixels_file(index, modality)
+        found = self.decoding.stored(file)
+        if found and is_thermal and found[1].channels > 1 and not self.ir_is_guessed:
+            image = images.read_image(file, found[0].content)
+            if self.decoding.palette_of(file, image) != palettes.NO_PALETTE and not images.is_grey(
+                image
+            ):
+                return None
+        return found
+
     def original(self, index: int, modality: Modality) -> images.Encoded | None:
-        """The file's own bytes, if any reader would decode them to exactly `image()`."""
-        file, _, cutout = self.entries[index].pictures[modality]
-        if cutout:
+        """`stored`, if any reader would decode it to exactly `image()`."""
+        if self.entries[index].pictures[modality].cutout:
             return None
-        content = images.read_image_bytes(file)
-        header = images.read_header(file, content)
-        if not header.upright or header.channels != (3 if modality == "rgb" else 1):
-            return None
-        images.verify_image(file, content, header)
-        return images.Encoded(os.path.splitext(file)[1].lower(), content)
+        channels = images.read_header(self._pixels_file(index, modality)).channels
+        found = (
+            self.stored(index, modality) if channels == (3 if modality == "rgb" else 1) else None
+        )
+        return found[0] if found else None

@@ -12,12 +12,14 @@ from pathlib import Path
 from synth.core.errors import SynthError
 from synth.core.files import refuse_unfinished
 from synth.core.frame import MODALITIES, Modality
+from synth.datasets.camera_files import with_file_details
 from synth.datasets.dataset import CameraFile, Dataset
 from synth.datasets.discovery.pairing import ListedImage, Listing, assemble
 from synth.datasets.discovery.places import Tree, list_files
 from synth.datasets.formats import coco, dronevehicle, native, visdrone, voc, yolo
 from synth.datasets.formats.records import EXPORT_REPORT, FORMAT_VERSION
 from synth.datasets.pixels import video
+from synth.datasets.pixels.decoding import Decoding
 from synth.datasets.pixels.images import IMAGE_SUFFIXES
 from synth.datasets.problems import BadData, read_text, warning
 
@@ -28,7 +30,13 @@ _UNREAD_SUFFIXES = (".json", ".xml", ".csv", ".mat", ".heic", ".dng", ".avif", "
 
 
 def open_dataset(
-    src: str | os.PathLike[str] | Dataset, read_as: Modality | None = None, quiet: bool = False
+    src: str | os.PathLike[str] | Dataset,
+    read_as: Modality | None = None,
+    quiet: bool = False,
+    *,
+    palette: str = "auto",
+    radiometric: bool = False,
+    keep_position: bool = False,
 ) -> Dataset:
     """List a data set's frames. Images and labels are read when a frame is asked for.
 
@@ -40,6 +48,8 @@ def open_dataset(
         return src
     if read_as not in (None, *MODALITIES):
         raise SynthError(f"Cannot read a source as '{read_as}'. Use rgb or ir.")
+    decoding = Decoding(palette, radiometric, keep_position)
+    read_as = read_as or ("ir" if decoding.says_thermal else None)
     source = Path(os.path.abspath(os.path.expanduser(src)))
     if not source.exists():
         raise SynthError(f"{src} does not exist. Give a data set's folder, or a folder of images.")
@@ -64,6 +74,7 @@ def open_dataset(
             raise SynthError(f"Found no images for {src}. {listing.problems[0]}")
     if not dataset:
         raise SynthError(f"Found no images or videos in {src}. Images are JPEG, PNG or TIFF.")
+    dataset = with_file_details(dataset, decoding)
     if not quiet:
         first = {problem.kind: problem for problem in reversed(dataset.problems)}
         for kind, count in Counter(problem.kind for problem in dataset.problems).items():

@@ -85,7 +85,7 @@ def test_oversized_images_are_refused_from_the_header(side):
 def test_the_quick_jpeg_header_agrees_with_pillow(width, height, colour, progressive):
     shape = (height, width, 3) if colour else (height, width)
     content = saved(np.zeros(shape, np.uint8), "JPEG", progressive=progressive, comment=b"\xff\xc0")
-    assert images._plain_jpeg_header(content) == images._pillow_header(io.BytesIO(content))
+    assert images.plain_jpeg_header(content) == images._pillow_header(io.BytesIO(content))
 
 
 @pytest.mark.parametrize(

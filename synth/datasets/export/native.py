@@ -23,6 +23,7 @@ from synth.datasets.pixels.images import (
     ImageFormat,
     encode_image,
 )
+from synth.datasets.pixels.tone import to_uint8
 
 __all__ = ["FORMAT_VERSION", "dataset_files", "frame_files", "record_path"]
 _SUFFIXES = (".json", *IMAGE_SUFFIXES)
@@ -48,6 +49,11 @@ def frame_files(
         repeats = modality == "ir" and frame.rgb is not None and _same_labels(frame.rgb, view)
         if not repeats:
             rows = box_rows(writable_rows(view.boxes, classes), view.size_px).encode()
+        checks = {}  # let the reader notice a file that is edited later
+        if view.image.dtype != np.uint8:
+            files[records.deep_path(modality, split, stem, image.suffix)] = image.content
+            image = encode_image(to_uint8(view.image), "png")
+            checks["image_crc32"] = zlib.crc32(image.content)
         files[records.image_path(modality, split, stem, image.suffix)] = image.content
         files[records.label_path(modality, split, stem)] = rows
         if view.mask is not None:
@@ -55,7 +61,8 @@ def frame_files(
             files[records.mask_path(modality, split, stem)] = mask.content
         views[modality] = {
             "size_px": view.size_px,
-            "label_crc32": zlib.crc32(rows),  # lets the reader notice a label file edited later
+            "label_crc32": zlib.crc32(rows),
+            **checks,
             "boxes": "rgb" if repeats else records.boxes_to_json(view.boxes),
         }
     if frame.depth_m is not None:

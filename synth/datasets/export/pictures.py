@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +14,8 @@ from synth.datasets.pixels.images import Encoded
 from synth.datasets.pixels.tone import ToneMap, Window, to_uint8
 from synth.datasets.problems import bad_file
 
-_LOSSLESS_SUFFIXES = (".png", ".tif", ".tiff", ".bmp")
+_LOSSLESS = (".png", ".tif", ".tiff", ".bmp", ".webp")
+_EXACT_JPEG_QUALITY = 100  # for a lossless picture in a format that takes only JPEG
 _ASPECT_TOLERANCE = 0.01
 
 
@@ -23,8 +23,12 @@ class ExportedImage(NamedTuple):
     encoded: Encoded
     size_px: tuple[int, int]
     channels: int
-    copied: bool
-    windows: dict[str, Window]  # for each camera that was mapped to 8 bits
+    windows: dict[str, Window] | None = None  # for each camera mapped to 8 bits; None for a copy
+    deep: bool = False
+
+    @property
+    def copied(self) -> bool:
+        return self.windows is None
 
 
 def _mapped(
@@ -42,25 +46,27 @@ def _mapped(
 
 
 def one_camera(
-    dataset: Dataset, index: int, modality: Modality, tone: ToneMap | None
+    dataset: Dataset, index: int, modality: Modality, tone: ToneMap | None, as_jpeg: bool = False
 ) -> ExportedImage:
-    """Without a tone map, 16-bit and float images keep their depth."""
-    file, _, cutout = dataset.entries[index].pictures[modality]
-    suffix = os.path.splitext(file)[1].lower()
-    if cutout is None:
-        content = images.read_image_bytes(file)
-        header = images.read_header(file, content)
-        # Trainers disagree on whether to apply an EXIF rotation, so it is applied here.
-        if header.upright and (header.eight_bit or tone is None):
-            images.verify_image(file, content, header)
+    """Without a tone map, 16-bit and float images keep their depth, and so are never JPEG."""
+    if stored := dataset.stored(index, modality):
+        encoded, header = stored
+        if header.eight_bit and as_jpeg:
+            if header.format == "JPEG":
+                return ExportedImage(
+                    encoded._replace(suffix=".jpg"), header.size_px, header.channels
+                )
+        elif header.eight_bit or tone is None:
             return ExportedImage(
-                Encoded(suffix, content), header.size_px, header.channels, True, {}
+                encoded, header.size_px, header.channels, deep=not header.eight_bit
             )
     windows: dict[str, Window] = {}
     image = _mapped(dataset, index, modality, tone, windows)
-    encoded = images.encode_image(image, "png" if suffix in _LOSSLESS_SUFFIXES else "jpeg")
-    size_px = image.shape[1], image.shape[0]
-    return ExportedImage(encoded, size_px, 1 if image.ndim == 2 else 3, False, windows)
+    exact = windows or dataset.entries[index].pictures[modality].file.lower().endswith(_LOSSLESS)
+    quality = _EXACT_JPEG_QUALITY if exact else images.JPEG_QUALITY
+    encoded = images.encode_image(image, "png" if exact and not as_jpeg else "jpeg", quality)
+    size_px, channels = (image.shape[1], image.shape[0]), 1 if image.ndim == 2 else 3
+    return ExportedImage(encoded, size_px, channels, windows, image.dtype != np.uint8)
 
 
 def both_cameras(dataset: Dataset, index: int, tone: ToneMap) -> ExportedImage:
@@ -78,4 +84,4 @@ def both_cameras(dataset: Dataset, index: int, tone: ToneMap) -> ExportedImage:
     if rgb.shape[:2] != ir.shape:
         method = cv2.INTER_AREA if rgb.shape[0] > height else cv2.INTER_LINEAR
         rgb = cv2.resize(rgb, (width, height), interpolation=method)
-    return ExportedImage(images.encode_pages(rgb, ir), (width, height), 4, False, windows)
+    return ExportedImage(images.encode_pages(rgb, ir), (width, height), 4, windows)

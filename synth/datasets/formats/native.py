@@ -23,7 +23,7 @@ from synth.datasets.discovery.places import Tree, list_files
 from synth.datasets.formats import records
 from synth.datasets.formats.yolo import config_classes, load_config
 from synth.datasets.formats.yolo_labels import YoloLabels
-from synth.datasets.pixels.images import IMAGE_SUFFIXES, read_image
+from synth.datasets.pixels.images import IMAGE_SUFFIXES, read_image, read_image_bytes
 from synth.datasets.problems import Problem, bad_file, read_text
 from synth.datasets.rows import ignore_class_id
 
@@ -88,8 +88,23 @@ class NativeDataset(Dataset):
     def label_files(self, index: int) -> list[str]:
         return [*super().label_files(index), self.record_file(index)]
 
-    def meta(self, index: int) -> dict[str, Any]:
-        return super().meta(index) | read_record(self.record_file(index))["meta"]
+    def _whole_meta(self, index: int) -> dict[str, Any]:
+        return self.entries[index].meta | read_record(self.record_file(index))["meta"]
+
+    def _pixels_file(self, index: int, modality: Modality) -> str:
+        """The picture at its full depth, unless the user has edited its 8-bit copy."""
+        entry = self.entries[index]
+        file, labels, _ = entry.pictures[modality]
+        written_as = labels.modality if isinstance(labels, RecordLabels) else modality
+        for suffix in records.DEEP_SUFFIXES if file.endswith(".png") else ():
+            deep = os.path.join(
+                self.root, records.deep_path(written_as, entry.split, entry.stem, suffix)
+            )
+            if os.path.exists(deep):
+                view = read_record(self.record_file(index))["views"].get(written_as)
+                written = view.get("image_crc32") if isinstance(view, dict) else None
+                return deep if written == zlib.crc32(read_image_bytes(file)) else file
+        return file
 
     def _optional_image(self, relative: str) -> np.ndarray | None:
         file = self.root / relative

@@ -17,8 +17,9 @@ FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
 EXPORT_REPORT = "export.json"
 CENTIKELVIN_PER_K = 100
+DEEP_SUFFIXES = (".png", ".tiff", ".tif")
 _DECIMALS = 4
-_WHOLE_COLUMNS = {"class_id": np.int64, "instance_id": np.int64, "ignore": bool}
+_COLUMN_TYPES = {"class_id": np.int64, "instance_id": np.int64, "ignore": bool}  # also when empty
 
 
 def record_path(split: str, stem: str) -> str:
@@ -27,6 +28,11 @@ def record_path(split: str, stem: str) -> str:
 
 def image_path(modality: str, split: str, stem: str, suffix: str) -> str:
     return f"{modality}/images/{split}/{stem}{suffix}"
+
+
+def deep_path(modality: str, split: str, stem: str, suffix: str) -> str:
+    # Ultralytics keeps only the high byte of 16 bits, so `images` holds an 8-bit copy of these.
+    return f"deep/{modality}/{split}/{stem}{suffix}"
 
 
 def label_path(modality: str, split: str, stem: str) -> str:
@@ -77,7 +83,7 @@ def boxes_from_json(stored: dict[str, Any]) -> Boxes:
                 [np.array(ring, float).reshape(-1, 2) for ring in row] for row in stored[name]
             ]
         else:
-            column = np.array(stored[name], _WHOLE_COLUMNS.get(name, np.float64))
+            column = np.array(stored[name], _COLUMN_TYPES.get(name))
             columns[name] = column.reshape(-1, 4, 2) if name == "corners" else column
     return Boxes(**columns)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import io
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
 
+from synth.datasets.pixels import jpeg
 from synth.datasets.problems import BadData, bad_file, read_bytes
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
@@ -17,8 +19,8 @@ MAX_PIXELS = 160_000_000
 MAX_IMAGE_BYTES = 2 << 30
 JPEG_QUALITY = 95
 GREY_TOLERANCE = 6  # of 255: what JPEG and video codecs add between equal channels
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error)
-_ORIENTATION_TAG = 0x0112
+DECODING_ERRORS = (OSError, ValueError, SyntaxError, LookupError, TypeError, struct.error)
+_ORIENTATION_TAG, _NO_DATA_TAG = 0x0112, 42113
 _UNCOMPRESSED_TIFF = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
 _JPEG_SEGMENT = struct.Struct(">BBHBHHB")
 
@@ -39,7 +41,12 @@ class Header(NamedTuple):
     format: str  # JPEG, PNG, TIFF, BMP or WEBP
     channels: int
     eight_bit: bool
-    upright: bool  # false when a viewer has to apply an EXIF orientation
+    orientation: int = 1  # as in EXIF
+    no_data: float | None = None  # the value that a GeoTIFF declares to mean "nothing here"
+
+    @property
+    def upright(self) -> bool:
+        return self.orientation == 1
 
 
 def _unreadable(file: str | Path, reason: str) -> BadData:
@@ -50,7 +57,7 @@ def read_image_bytes(file: str | Path) -> bytes:
     return read_bytes(file, "unreadable-image", MAX_IMAGE_BYTES)
 
 
-def _plain_jpeg_header(content: bytes) -> Header | None:
+def plain_jpeg_header(content: bytes) -> Header | None:
     """The header of an ordinary JPEG without EXIF, some twenty times quicker than Pillow."""
     at = 2 if content.startswith(b"\xff\xd8") else len(content)
     while at + 10 <= len(content):
@@ -59,7 +66,7 @@ def _plain_jpeg_header(content: bytes) -> Header | None:
             return None
         if marker in (0xC0, 0xC1, 0xC2):
             ordinary = bits == 8 and channels in (1, 3) and width * height > 0
-            return Header((width, height), "JPEG", channels, True, True) if ordinary else None
+            return Header((width, height), "JPEG", channels, True) if ordinary else None
         at += 2 + length
     return None
 
@@ -85,38 +92,65 @@ def _pillow_header(stream: IO[bytes]) -> Header:
     orientation = image.getexif().get(_ORIENTATION_TAG) if "exif" in image.info else 1
     channels = 3 if image.mode == "P" else len(image.getbands())
     deep = image.format == "PNG" and ";16" in str(image.tile[0][3])
-    return _turned(Header(image.size, image.format, channels, not deep, True), orientation)
+    return _turned(Header(image.size, image.format, channels, not deep), orientation)
 
 
-def _tiff_header(stream: IO[bytes]) -> Header:
-    """From the tags alone, since Pillow cannot open doubles or three channels of floats."""
+def tiff_tags(stream: IO[bytes]) -> Any:
+    """The tags of a TIFF's first page."""
     from PIL import TiffImagePlugin as tiff
 
     start = stream.read(16)
     tags = tiff.ImageFileDirectory_v2(start if b"+" in start[2:4] else start[:8])  # + is BigTIFF
+    load_next_tags(tags, stream)
+    return tags
+
+
+def load_next_tags(tags: Any, stream: IO[bytes]) -> None:
     stream.seek(tags.next)
     tags.load(stream)
+
+
+def tiff_header(tags: Any) -> Header:
+    """From the tags alone, since Pillow cannot open doubles or three channels of floats."""
+    from PIL import TiffImagePlugin as tiff
+
     size_px = int(tags[tiff.IMAGEWIDTH]), int(tags[tiff.IMAGELENGTH])
     channels = 3 if tiff.COLORMAP in tags else tags.get(tiff.SAMPLESPERPIXEL, 1)
-    eight_bit = max(tags.get(tiff.BITSPERSAMPLE, (1,))) <= 8
-    return _turned(Header(size_px, "TIFF", channels, eight_bit, True), tags.get(_ORIENTATION_TAG))
+    header = Header(size_px, "TIFF", channels, max(tags.get(tiff.BITSPERSAMPLE, (1,))) <= 8)
+    with suppress(KeyError, ValueError):
+        header = header._replace(no_data=float(str(tags[_NO_DATA_TAG]).strip("\0")))
+    return _turned(header, tags.get(_ORIENTATION_TAG))
 
 
 def _turned(header: Header, orientation: int | None) -> Header:
+    if orientation is None or orientation not in range(2, 9):
+        return header
     width, height = header.size_px
-    size_px = (height, width) if orientation in range(5, 9) else (width, height)
-    return header._replace(size_px=size_px, upright=orientation not in range(2, 9))
+    size_px = (height, width) if orientation >= 5 else (width, height)
+    return header._replace(size_px=size_px, orientation=orientation)
+
+
+def upright(image: np.ndarray, orientation: int) -> np.ndarray:
+    """Apply an EXIF orientation."""
+    image = image.swapaxes(0, 1) if orientation >= 5 else image
+    down, across = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return np.ascontiguousarray(image[::down, ::across])
 
 
 def read_header(file: str | Path, content: bytes | None = None) -> Header:
     """Read the size and depth without decoding, and refuse an image above `MAX_PIXELS`."""
+    header = None if content is None else plain_jpeg_header(content)
+    if header and header.size_px[0] * header.size_px[1] <= MAX_PIXELS:
+        return header
     try:
         with open(file, "rb") if content is None else io.BytesIO(content) as stream:
             start = stream.read(4096)
             stream.seek(0)
-            slower = _tiff_header if start[:2] in (b"II", b"MM") else _pillow_header
-            header = _plain_jpeg_header(start) or slower(stream)
-    except _DECODING_ERRORS as error:
+            if start[:2] in (b"II", b"MM"):
+                header = tiff_header(tiff_tags(stream))
+            else:
+                header = plain_jpeg_header(start) or _pillow_header(stream)
+    except DECODING_ERRORS as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or not JPEG, PNG or TIFF"
         raise _unreadable(file, f"cannot be read as an image: {reason}") from error
     if header.size_px[0] * header.size_px[1] > MAX_PIXELS:
@@ -124,9 +158,11 @@ def read_header(file: str | Path, content: bytes | None = None) -> Header:
     return header
 
 
-def verify_image(file: str | Path, content: bytes, header: Header) -> None:
+def verify_image(file: str | Path, content: bytes, header: Header, thorough: bool = False) -> None:
     """Refuse a file that is cut short or damaged, without decoding it where that is possible."""
-    if header.format == "JPEG" and content.endswith(b"\xff\xd9") and b"\xff\xda" in content:
+    if header.format == "JPEG" and jpeg.is_damaged(content, thorough):
+        raise _unreadable(file, "is damaged: part of its picture is overwritten")
+    if header.format == "JPEG" and content.endswith(jpeg.END) and b"\xff\xda" in content:
         return
     if header.format not in ("JPEG", "PNG"):
         _decode(file, content)
@@ -134,7 +170,7 @@ def verify_image(file: str | Path, content: bytes, header: Header) -> None:
     try:
         image = _pillow_image(io.BytesIO(content))
         image.verify() if header.format == "PNG" else image.load()
-    except _DECODING_ERRORS as error:
+    except DECODING_ERRORS as error:
         raise _unreadable(file, "is cut short or damaged") from error
 
 
@@ -151,14 +187,20 @@ def _decode(file: str | Path, content: bytes) -> np.ndarray:
 
 
 def read_image(file: str | Path, content: bytes | None = None) -> np.ndarray:
-    """Decode to uint8, uint16 or float32, with the file's own one or three channels."""
+    """Decode to uint8, uint16 or float32, with the file's own one or three channels.
+
+    In a float image, the declared no-data value becomes NaN.
+    """
     content = read_image_bytes(file) if content is None else content
     header = read_header(file, content)
     if header.format in ("JPEG", "PNG"):
-        verify_image(file, content, header)
+        verify_image(file, content, header, thorough=True)
     image = _decode(file, content)
     if image.dtype not in (np.uint8, np.uint16):
         image = image.astype(np.float32, copy=False)
+        if header.no_data is not None:
+            with np.errstate(over="ignore"):
+                image[image == np.float32(header.no_data)] = np.nan
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
