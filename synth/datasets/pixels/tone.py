@@ -14,6 +14,7 @@ _REACH_BULKS = 8  # how far beyond the bulk of the scene the window follows a ho
 _HEADROOM = 0.25  # of the scene's range, kept free above it for a target of a pixel or two
 _MIN_FILL_SHARE, _MIN_SCENE_SHARE = 0.001, 0.02
 _FILL_EDGE = np.ones((5, 5), np.uint8)  # warping blends a border into the pixels beside it
+_NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.uint8)
 _SAMPLE = 40_000
 _LARGEST_VALUE = 1e30  # above it, a float is a no-data value such as -3.4e38
 
@@ -96,6 +97,9 @@ def _scene_window(values: np.ndarray, valid: np.ndarray) -> Window:
         valid & (values >= min(coldest, low) - margin) & (values <= max(hottest, high) + margin)
     )
     low, usual_high, high = _percentiles(values, ordinary, (PERCENTILES[0], 99.9, PERCENTILES[1]))
+    beyond = valid & (values > ceiling)
+    if beyond.any():  # one such pixel alone is stuck; two side by side are a target
+        valid = valid & (~beyond | cv2.dilate(beyond.view(np.uint8), _NEIGHBOURS).view(bool))
     headroom = min(usual_high + _HEADROOM * (usual_high - low), _extremes(values, valid)[1])
     low, high = min(low, coldest), max(min(high, ceiling), hottest, headroom)
     return (low, high) if low < high else _extremes(values, valid)
