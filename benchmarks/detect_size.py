@@ -4,8 +4,8 @@ python -m benchmarks.detect_size
 """
 
 from synth.core.text import table
-from synth.detect.fusion import THUMBNAIL_PX, Selector
-from synth.detect.network import Network, count_gflops, count_parameters
+from synth.detect.networks import build_network, count_gflops, count_parameters
+from synth.detect.papers.fusion import THUMBNAIL_PX, Selector
 from synth.detect.spec import CHANNELS, PARTS, Spec
 
 PAPERS = {  # by model and number of parts: millions of parameters, and GFLOPs
@@ -20,7 +20,7 @@ PAPERS = {  # by model and number of parts: millions of parameters, and GFLOPs
 
 def measure(**fields) -> list[str]:
     spec = Spec(classes=("first", "second"), **fields)
-    network = Network(spec).for_inference()
+    network = build_network(spec).for_inference()
     gflops = count_gflops(network, CHANNELS[spec.modality], 640, 640)
     return [f"{count_parameters(network) / 1e6:.2f}", f"{gflops:.1f}"]
 
@@ -36,6 +36,7 @@ def main() -> None:
     for width in (0.25, 1):
         figures = measure(model="yolov4", modality="rgb", width=width)
         rows.append([f"yolov4, width {width}", *figures, *"--"])
+    rows.append(["centre, thermal", *measure(model="centre", modality="ir"), *"--"])
     selector = Selector().eval()
     gflops = count_gflops(selector, 4, THUMBNAIL_PX, THUMBNAIL_PX)
     rows.append(["selector", f"{count_parameters(selector) / 1e6:.2f}", f"{gflops:.3f}", *"--"])

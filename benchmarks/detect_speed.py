@@ -29,10 +29,10 @@ from synth.core.text import table
 from synth.datasets.export import native
 from synth.datasets.reader import open_dataset
 from synth.detect import yolo
-from synth.detect.batches import Batches
 from synth.detect.detector import load_detector
 from synth.detect.recipe import load_recipe
 from synth.detect.train import train_detector
+from synth.detect.training.batches import Batches
 
 CLASSES = ["person", "car"]
 MODELS = [("yolov8n", "rgb"), ("egd", "rgbt"), ("vifm", "rgbt"), ("yolov4", "rgb")]
@@ -84,7 +84,7 @@ def time_ours(root: Path, model: str, modality: str, args: argparse.Namespace) -
     epoch = json.loads((out / "history.json").read_text())[-1]
     detector, dataset = load_detector(out, args.device), open_dataset(root / "data")
     recipe = load_recipe(None, WHOLE_MOSAICS)
-    batches = Batches(dataset.subset(range(args.batch)), detector.spec, recipe, 0)
+    batches = Batches([dataset.subset(range(args.batch))], detector.spec, recipe, 0)
     return [
         recipe.batch * rate(partial(batches.__getitem__, 0)),
         args.steps * args.batch / epoch["steps_s"],
@@ -101,6 +101,7 @@ def time_stock(root: Path, args: argparse.Namespace) -> list[float]:
     # `yolo` has imported Ultralytics offline. Its font and AMP checks would still download.
     from ultralytics import YOLO
     from ultralytics.data import utils
+    from ultralytics.engine import trainer as engine
     from ultralytics.models.yolo.detect import DetectionTrainer
 
     starts, ends = [], []
@@ -114,8 +115,8 @@ def time_stock(root: Path, args: argparse.Namespace) -> list[float]:
     settings |= {"val": False, "save": False, "plots": False, "save_dir": str(root / "stock")}
     with (
         patch.object(utils, "check_font"),
-        patch.object(yolo.engine, "check_amp", lambda model: next(model.parameters()).is_cuda),
-        patch.object(yolo.engine.callbacks, "add_integration_callbacks"),
+        patch.object(engine, "check_amp", lambda model: next(model.parameters()).is_cuda),
+        patch.object(engine.callbacks, "add_integration_callbacks"),
         redirect_stdout(io.StringIO()),
         yolo.silenced(),
     ):

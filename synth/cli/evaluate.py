@@ -10,7 +10,7 @@ from synth.cli.options import Json, ReadAs, Seed, SourceArgument
 from synth.cli.train import Device
 
 Model = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="The folder that `synth train` wrote.")
+    Path, typer.Argument(metavar="MODEL", help="thermal, or the folder that `synth train` wrote.")
 ]
 Feed = Annotated[
     Literal["rgb", "ir"] | None,
@@ -23,6 +23,10 @@ ImageSize = Annotated[
     int | None,
     typer.Option("--image-size", "--imgsz", help="Longer side in px. Default: as in training."),
 ]
+Tile = Annotated[
+    bool,
+    typer.Option("--tile", help="Also search larger frames at their own resolution, in tiles."),
+]
 
 
 def evaluate(
@@ -32,6 +36,15 @@ def evaluate(
     confidence: Annotated[
         float | None, typer.Option(help="For precision and recall. Default: that of the best F1.")
     ] = None,
+    iou: Annotated[
+        float, typer.Option(help="The overlap at which a box has found an object.")
+    ] = 0.5,
+    exact_classes: Annotated[
+        bool,
+        typer.Option(
+            "--exact-classes", help="Do not count a truck as a car where SRC has no truck."
+        ),
+    ] = False,
     robustness: Annotated[
         bool, typer.Option("--robustness", help="Also score under each VIP Cup distortion.")
     ] = False,
@@ -42,6 +55,7 @@ def evaluate(
     feed: Feed = None,
     fusion: Fusion = None,
     image_size: ImageSize = None,
+    tile: Tile = False,
     read_as: ReadAs = None,
     device: Device = None,
     seed: Seed = 0,
@@ -56,12 +70,15 @@ def evaluate(
         src,
         split=split,
         confidence=confidence,
+        iou=iou,
+        exact_classes=exact_classes,
         robustness=robustness,
         levels=levels,
         max_frames=max_frames,
         feed=feed,
         fusion=fusion,
         image_size=image_size,
+        tile=tile,
         read_as=read_as,
         device=device,
         seed=seed,

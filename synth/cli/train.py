@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from synth.cli.options import Out, Overrides, Overwrite, ReadAs, Resume, Seed, SourceArgument
+from synth.cli.options import Out, Overrides, Overwrite, ReadAs, Resume, Seed
 
 Device = Annotated[
     str | None, typer.Option(help="cpu, mps, or GPU numbers such as 0. Default: the best there is.")
@@ -16,26 +16,39 @@ _Wrapped = Annotated[
 
 
 def train(
-    src: SourceArgument,
     out: Out,
+    src: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SRC]...", help="Labelled data sets. None if the preset renders."),
+    ] = None,
+    shares: Annotated[
+        list[float] | None,
+        typer.Option("--share", help="Once for each SRC: its weight. Default: its frames."),
+    ] = None,
     model: Annotated[
-        str, typer.Option(metavar="NAME", help="yolov8n, egd, vifm, ian or yolov4.")
-    ] = "yolov8n",
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="centre, yolov8n, egd, vifm, ian or yolov4. Default: yolov8n, or centre with "
+            "its weights.",
+        ),
+    ] = None,
     modality: Annotated[
         str | None, typer.Option(metavar="rgb|ir|rgbt", help="Default: every camera of SRC.")
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Default: 50.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Default: 50; 10 for centre.")] = None,
     batch: Annotated[int | None, typer.Option(min=1, help="Default: 16.")] = None,
     image_size: Annotated[
         int | None,
         typer.Option("--image-size", "--imgsz", help="Longer side in px. Default: the frames'."),
     ] = None,
     preset: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="A paper's recipe: egd, vifm or ian.")
+        str | None, typer.Option(metavar="NAME|FILE", help="A recipe: thermal, egd, vifm or ian.")
     ] = None,
     overrides: Overrides = None,
     weights: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="Start from a model's folder or a .pt.")
+        Path | None,
+        typer.Option(metavar="MODEL", help="Start from thermal, imagenet, a folder or a .pt."),
     ] = None,
     rgb_model: _Wrapped = None,
     ir_model: _Wrapped = None,
@@ -54,6 +67,7 @@ def train(
     folder = train_detector(
         src,
         out,
+        shares=shares,
         model=model,
         modality=modality,
         epochs=epochs,

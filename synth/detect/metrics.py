@@ -9,15 +9,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 
 from synth.core.boxes import NO_CLASS, Boxes, pairwise_iou
-from synth.datasets.classes import ClassMap, ClassRules
 
 MATCH_IOU = 0.5
 MAX_GAP_FRAMES = 15  # VIP Cup 2025: a track missed for this many frames in a row is broken
@@ -41,20 +39,7 @@ class FrameResult:
         return np.asarray(self.found.score if len(self.found) else [], np.float64)
 
 
-def relabel(boxes: Boxes, names: Sequence[str], classes: Sequence[str]) -> Boxes:
-    """Renumber rows whose ids index `names` so that they index `classes`, by name.
-
-    The name `ignore` makes an ignore region. Rows of any other name are background, and dropped.
-    """
-    return _class_map(tuple(names), tuple(classes)).apply(0, boxes)[0]
-
-
-@lru_cache(maxsize=64)
-def _class_map(names: tuple[str, ...], classes: tuple[str, ...]) -> ClassMap:
-    return ClassMap([names, classes], ClassRules(keep=classes))
-
-
-def match(result: FrameResult) -> np.ndarray:
+def match(result: FrameResult, least_iou: float = MATCH_IOU) -> np.ndarray:
     """For each detection, the row of `truth` that it found, or `UNMATCHED`, or `IGNORED`.
 
     COCO's rule: the most confident detection chooses first. So the answer for a detection does
@@ -66,13 +51,13 @@ def match(result: FrameResult) -> np.ndarray:
         return rows
     same_class = found.class_id[:, None] == truth.class_id
     applies = (same_class | (truth.class_id == NO_CLASS))[:, truth.ignore]
-    inside = _share_inside(found.xyxy, truth.xyxy[truth.ignore]) >= MATCH_IOU
+    inside = _share_inside(found.xyxy, truth.xyxy[truth.ignore]) >= least_iou
     rows[(inside & applies).any(1)] = IGNORED
     iou = pairwise_iou(found.xyxy, truth.xyxy) * (same_class & ~truth.ignore)
     order = np.argsort(-result.scores, kind="stable")
-    for detection in order[iou.max(1)[order] >= MATCH_IOU]:
+    for detection in order[iou.max(1)[order] >= least_iou]:
         best = iou[detection].argmax()
-        if iou[detection, best] >= MATCH_IOU:
+        if iou[detection, best] >= least_iou:
             rows[detection] = best
             iou[:, best] = 0
     return rows
@@ -98,16 +83,20 @@ def best_confidence(results: Sequence[FrameResult]) -> float:
 
 
 def score_detections(
-    results: Sequence[FrameResult], classes: Sequence[str], confidence: float | None = None
+    results: Sequence[FrameResult],
+    classes: Sequence[str],
+    confidence: float | None = None,
+    iou: float = MATCH_IOU,
 ) -> dict[str, Any]:
     """Score a set of pictures. The answer is plain JSON.
 
     A row holds `objects` and the `FIGURES`. `all`, and the rows of `by_size` and `by_time`, are
     means over the classes that have objects there, and hold those classes' rows under `by_class`.
     Groups without objects are left out, and `all` then holds `None`. Precision, recall and F1 are
-    taken at IoU 0.5 and `confidence`, by default the threshold that gives the best mean F1.
+    taken at the overlap `iou` and at `confidence`, by default the threshold that gives the best
+    mean F1. `ap50` is at `iou` too.
     """
-    outcomes = _Outcomes(results)
+    outcomes = _Outcomes(results, iou)
     if confidence is None:
         confidence = outcomes.best_confidence()
     everything, *sizes = _rows_by_size(results, outcomes, classes, confidence)
@@ -117,40 +106,49 @@ def score_detections(
         if len(subset) == len(results):
             by_time[name] = everything
         elif subset:
-            by_time[name] = _rows_by_size(subset, _Outcomes(subset), classes, confidence)[0]
+            by_time[name] = _rows_by_size(subset, _Outcomes(subset, iou), classes, confidence)[0]
     return {
         "frames": len(results),
         "confidence": confidence,
+        "iou": iou,
         "all": everything,
         "by_class": everything["by_class"],
         "by_size": {n: row for n, row in zip(SIZE_BINS_PX, sizes, strict=True) if row["objects"]},
         "by_time": {name: row for name, row in by_time.items() if row["objects"]},
-        "continuity": continuity(results, confidence),
+        "continuity": continuity(results, confidence, iou=iou),
     }
 
 
 def continuity(
-    results: Sequence[FrameResult], confidence: float, max_gap_frames: int = MAX_GAP_FRAMES
+    results: Sequence[FrameResult],
+    confidence: float,
+    max_gap_frames: int = MAX_GAP_FRAMES,
+    iou: float = MATCH_IOU,
 ) -> dict[str, Any] | None:
-    """How many tracks are never missed for `max_gap_frames` labelled frames in a row.
+    """How many tracks are found, and never missed for `max_gap_frames` frames in a row.
 
     A track is one `instance_id` in one clip. Where labels have no ids, it is one class in one
-    clip, found in a frame if any object of the class is. Returns `None` when there are no clips.
+    clip, found in a frame if any object of the class is. Where only some of a clip's frames
+    are scored, each stands for those up to the next. Returns `None` when there are no clips.
     """
+    scored: dict[Any, set[int]] = defaultdict(set)
     tracks: dict[tuple[Any, ...], dict[int, bool]] = defaultdict(dict)
     for position, result in enumerate(results):
         if result.meta.get("clip") is None:
             continue
-        truth, hits = result.truth, set(match(result)[result.scores >= confidence].tolist())
+        truth, hits = result.truth, set(match(result, iou)[result.scores >= confidence].tolist())
         ids = truth.class_id if truth.instance_id is None else truth.instance_id
         frame = result.meta.get("clip_frame", position)
+        scored[result.meta["clip"]].add(frame)
         for row in np.flatnonzero(~truth.ignore):
             seen = tracks[result.meta["clip"], int(ids[row])]
             seen[frame] = seen.get(frame, False) or row in hits
     if not tracks:
         return None
-    gaps = [_longest_gap(seen) for seen in tracks.values()]
-    unbroken = sum(gap < max_gap_frames for gap in gaps)
+    lengths = {clip: {a: b - a for a, b in pairwise(sorted(own))} for clip, own in scored.items()}
+    gaps = [_longest_gap(seen, lengths[clip]) for (clip, _), seen in tracks.items()]
+    found = [any(seen.values()) for seen in tracks.values()]
+    unbroken = sum(once and gap < max_gap_frames for once, gap in zip(found, gaps, strict=True))
     return {
         "clips": len({clip for clip, _ in tracks}),
         "tracks": len(gaps),
@@ -160,9 +158,9 @@ def continuity(
     }
 
 
-def _longest_gap(seen: Mapping[int, bool]) -> int:
-    runs = groupby(seen[frame] for frame in sorted(seen))
-    return max((len(list(run)) for found, run in runs if not found), default=0)
+def _longest_gap(seen: Mapping[int, bool], lengths: Mapping[int, int]) -> int:
+    missed = (run for found, run in groupby(sorted(seen), seen.get) if not found)
+    return max((sum(lengths.get(frame, 1) for frame in run) for run in missed), default=0)
 
 
 def _share_inside(xyxy: np.ndarray, regions_xyxy: np.ndarray) -> np.ndarray:
@@ -178,10 +176,11 @@ def _side_px(boxes: Boxes) -> np.ndarray:
 class _Outcomes:
     """The objects and the counted detections of many pictures, as flat columns."""
 
-    def __init__(self, results: Sequence[FrameResult]) -> None:
+    def __init__(self, results: Sequence[FrameResult], iou: float = MATCH_IOU) -> None:
+        self.iou = iou
         objects, detections = [np.zeros((0, 2))], [np.zeros((0, 4))]
         for result in results:
-            truth, rows = result.truth, match(result)
+            truth, rows = result.truth, match(result, iou)
             truth_side_px, side_px, hit = _side_px(truth), _side_px(result.found), rows >= 0
             side_px[hit] = truth_side_px[rows[hit]]
             objects.append(np.column_stack([truth.class_id, truth_side_px])[~truth.ignore])
@@ -223,7 +222,7 @@ def _rows_by_size(
     results: Sequence[FrameResult], outcomes: _Outcomes, classes: Sequence[str], confidence: float
 ) -> list[dict[str, Any]]:
     """One row for all sizes, then one for each size bin."""
-    ap = _average_precision(results, len(classes))
+    ap = _average_precision(results, len(classes), outcomes.iou)
     rows = []
     for size, range_px in enumerate(_SIZE_RANGES_PX):
         by_class = {}
@@ -235,8 +234,8 @@ def _rows_by_size(
                     "precision": hits / max(kept, 1),
                     "recall": hits / objects,
                     "f1": 2 * hits / (kept + objects),
-                    "ap50": float(ap[0, class_id, size]),
-                    "ap50_95": float(ap[:, class_id, size].mean()),
+                    "ap50": float(ap[-1, class_id, size]),
+                    "ap50_95": float(ap[:-1, class_id, size].mean()),
                 }
         own = by_class.values()
         means = {key: sum(row[key] for row in own) / len(own) if own else None for key in FIGURES}
@@ -244,8 +243,8 @@ def _rows_by_size(
     return rows
 
 
-def _average_precision(results: Sequence[FrameResult], class_count: int) -> np.ndarray:
-    """AP by IoU threshold (0.5 to 0.95), class and size range."""
+def _average_precision(results: Sequence[FrameResult], class_count: int, iou: float) -> np.ndarray:
+    """AP by IoU threshold (0.5 to 0.95, and then `iou`), class and size range."""
     truth: list[dict[str, Any]] = []
     found: list[dict[str, Any]] = []
     for image_id, result in enumerate(results):
@@ -258,9 +257,10 @@ def _average_precision(results: Sequence[FrameResult], class_count: int) -> np.n
         for box, score in zip(_coco_boxes(result.found), result.scores.tolist(), strict=True):
             found.append(box | {"image_id": image_id, "score": score, "iscrowd": 0})
     if not truth or not found:
-        return np.zeros((1, class_count, len(_SIZE_RANGES_PX)))
+        return np.zeros((2, class_count, len(_SIZE_RANGES_PX)))
     sets = [_coco_set(boxes, len(results), class_count) for boxes in (truth, found)]
     evaluation = COCOeval_faster(*sets, "bbox", print_function=lambda *_: None)
+    evaluation.params.iouThrs = np.append(evaluation.params.iouThrs, iou)
     # COCO's ranges include both ends, which would put a 16 px box in two bins.
     evaluation.params.areaRng = [[low**2, high**2 - 1e-9] for low, high in _SIZE_RANGES_PX]
     evaluation.params.areaRngLbl = ["all", *SIZE_BINS_PX]

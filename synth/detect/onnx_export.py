@@ -1,30 +1,16 @@
-"""`synth onnx`: a model as ONNX files, each checked against torch before it is written."""
+"""`synth onnx`: a model in the form that another program runs."""
 
-import io
 import json
-import os
-import warnings
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
-
-from synth.core.errors import SynthError, needs_extra
-from synth.core.files import write_atomic
-from synth.detect import inputs
-from synth.detect.detector import LateFusion, load_detector
-from synth.detect.fusion import THUMBNAIL_PX
+from synth.core.errors import SynthError
+from synth.core.frame import MODALITIES
+from synth.detect import inputs, storage
+from synth.detect.graphs import checked_errors, traced
+from synth.detect.networks import build_network
 from synth.detect.spec import CHANNELS, MAX_SIZE_PX
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime starts; it is on by default
-with needs_extra("detect"):
-    import onnx
-    import onnxruntime
-    import torch
-
-OPSET = 17
-MAX_BOX_ERROR_PX, MAX_SCORE_ERROR = 0.1, 0.002
+from synth.runner.output_folder import add_files
 
 
 def export_onnx(
@@ -39,61 +25,50 @@ def export_onnx(
     The input is one picture of `size_px`, rounded up to multiples of 32; by default a square of the
     model's image size. Returns each file's largest differences from torch.
     """
-    path = Path(model).expanduser()
-    folder = Path(out).expanduser() if out else path if path.is_dir() else path.parent
+    path = storage.model_path(model)
     if size_px and not all(0 < side <= MAX_SIZE_PX for side in size_px):
         raise SynthError(f"Each side of --size is from 1 to {MAX_SIZE_PX} px.")
-    detector: Any = load_detector(path, "cpu")
-    late = isinstance(detector, LateFusion)
-    members = detector.members if late else {"model": detector}
-    files = {name: folder / f"{name}.onnx" for name in [*members, *["selector"] * late]}
-    for file in files.values():
-        if file.exists() and not overwrite:
-            raise SynthError(f"{file} exists. Add --overwrite, or choose another --out.")
-    made = {}
-    for name, member in members.items():
-        spec = member.spec
-        width, height = inputs.padded_size(size_px or (spec.image_size, spec.image_size))
-        shape = 1, CHANNELS[spec.modality], height, width
-        made[name] = _convert(member.network, shape, "detections", spec.model_dump())
-    if late:
-        selector = torch.nn.Sequential(detector.selector, torch.nn.Softmax(1)).eval()
+    members, made = {"model": storage.read_model(path)}, {}
+    if members["model"].spec.model == "ian":
+        from synth.detect.papers.fusion import THUMBNAIL_PX, selector_of
+
+        selector = selector_of(members["model"]).with_softmax()
         made["selector"] = _convert(selector, (1, 4, THUMBNAIL_PX, THUMBNAIL_PX), "weights", {})
-    for name, (content, _) in made.items():
-        write_atomic(files[name], content)
-    return {files[name]: errors for name, (_, errors) in made.items()}
-
-
-@torch.no_grad()
-def _convert(
-    network: torch.nn.Module, shape: tuple[int, ...], output: str, notes: dict[str, Any]
-) -> tuple[bytes, dict[str, float]]:
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # the tracing exporter: quicker, and opset 17
-        torch.onnx.export(
-            network,
-            (torch.zeros(shape),),
-            buffer,  # type: ignore[arg-type]
-            input_names=["images"],
-            output_names=[output],
-            opset_version=OPSET,
-            dynamo=False,
-        )
-    graph = onnx.load_from_string(buffer.getvalue())
-    onnx.helper.set_model_props(graph, {key: json.dumps(value) for key, value in notes.items()})
-    content = graph.SerializeToString()
-
-    blobs = np.random.default_rng(0).random((shape[2] // 8, shape[3] // 8, shape[1]), np.float32)
-    images = np.atleast_3d(cv2.resize(blobs, (shape[3], shape[2]))).transpose(2, 0, 1)[None].copy()
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    error = abs(
-        session.run(None, {"images": images})[0] - network(torch.from_numpy(images)).numpy()
+        members = {name: storage.read_model(path / name) for name in MODALITIES}
+    for name, (spec, tensors, *_) in members.items():
+        width, height = inputs.padded_size(size_px or (spec.image_size, spec.image_size))
+        network, shape = build_network(spec, tensors), (1, CHANNELS[spec.modality], height, width)
+        made[name] = _convert(network.for_inference(), shape, "detections", spec.model_dump())
+    folder = _write(
+        path, out, {f"{name}.onnx": graph for name, (graph, _) in made.items()}, overwrite
     )
-    box_rows = 4 if output == "detections" else 0
-    box_px, score = float(error[:, :box_rows].max(initial=0)), float(error[:, box_rows:].max())
-    if not (box_px <= MAX_BOX_ERROR_PX and score <= MAX_SCORE_ERROR):
-        raise SynthError(
-            f"The ONNX graph differs from torch by {box_px:.3g} px and {score:.3g} in score, so "
-            "nothing was written. Try another version of torch or onnxruntime."
-        )
-    return content, {"box_px": box_px, "score": score}
+    return {folder / f"{name}.onnx": errors for name, (_, errors) in made.items()}
+
+
+def export_ultralytics(
+    model: Path | str, out: Path | str | None = None, *, overwrite: bool = False
+) -> Path:
+    """Write a `yolov8n` model as the `model.pt` that Ultralytics' `YOLO` class loads."""
+    from synth.detect.papers.stock import stock_checkpoint
+
+    path = storage.model_path(model)
+    files = {"model.pt": stock_checkpoint(storage.read_model(path))}
+    return _write(path, out, files, overwrite) / "model.pt"
+
+
+def _write(model: Path, out: Path | str | None, files: dict[str, bytes], overwrite: bool) -> Path:
+    beside = Path() if model == storage.SHIPPED_FILE else model if model.is_dir() else model.parent
+    folder = Path(out).expanduser() if out else beside
+    inherited = [name for name in storage.unrecorded_files(folder) if name in files]
+    add_files(folder, files, overwrite=overwrite, inherited=inherited)
+    return folder
+
+
+def _convert(
+    network: Any, shape: tuple[int, ...], output: str, notes: dict[str, Any]
+) -> tuple[bytes, dict[str, float]]:
+    graph = traced(network, shape, output)
+    for key, value in notes.items():
+        graph.metadata_props.add(key=key, value=json.dumps(value))
+    content = graph.SerializeToString()
+    return content, checked_errors(content, network, shape)

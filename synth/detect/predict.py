@@ -1,77 +1,36 @@
-"""`synth predict`: pictures or videos in; label files and drawn pairs out."""
+"""`synth predict`: pictures in and label files out, or videos in and tracks out."""
 
 import json
 import tempfile
-import zlib
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import count
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
-
-from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
-from synth.core.frame import MODALITIES, Frame, Modality
-from synth.datasets.dataset import Dataset
-from synth.datasets.export.yolo import box_rows
+from synth.core.frame import MODALITIES, Modality
+from synth.datasets.dataset import Dataset, FrameEntry
 from synth.datasets.fingerprint import fingerprint, source_paths
-from synth.datasets.inspection.sheets import draw_boxes
-from synth.datasets.pixels.images import encode_image, read_image
-from synth.datasets.pixels.tone import to_uint8
-from synth.datasets.pixels.video import VIDEO_SUFFIXES
+from synth.datasets.pixels.images import read_image
 from synth.datasets.reader import open_dataset
-from synth.detect import inputs
-from synth.detect.detector import Detector, load_detector
-from synth.detect.sources import (
-    FEED_HINT,
-    with_split,
-    with_views,
-)
-from synth.runner.job import TORCH_WORKER_START_S
-from synth.runner.run import Files, ItemResult, Job, RunOptions, Summary, run_job
+from synth.datasets.related import clip_indices
+from synth.detect import storage
+from synth.detect.predictor import Predictor
+from synth.detect.sources import FEED_HINT, with_split, with_views
+from synth.detect.video_files import frame_rate, video_writer
+from synth.runner.job import TORCH_WORKER_START_S, WORKER_START_S, FinishedItem
+from synth.runner.local_pool import usable_cores
+from synth.runner.output_folder import claim
+from synth.runner.progress import progress_bar
+from synth.runner.run import Files, Job, RunOptions, Summary, run_job
 
 FORMAT_VERSION = 1
-DEFAULT_OUT = "runs/predict"
-DRAWN_QUALITY, DEFAULT_FPS = 90, 30.0
-
-
-@dataclass
-class _Predictor:
-    """Pickles as its settings, and loads the model where it is used."""
-
-    model: Path
-    options: dict[str, Any]
-
-    @cached_property
-    def detector(self) -> Detector:
-        return load_detector(self.model, **self.options)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"model": self.model, "options": self.options}
-
-    def __call__(self, frame: Frame) -> ItemResult:
-        detector, name = self.detector, f"{frame.split}/{frame.stem}"
-        boxes, size_px = detector(frame), frame.views[detector.reference].size_px
-        rows = zip(box_rows(boxes, size_px).splitlines(), np.asarray(boxes.score), strict=True)
-        drawn = draw_frame(frame, boxes, size_px, detector.classes)
-        files: dict[str, bytes | str] = {
-            f"drawn/{name}.jpg": encode_image(drawn, quality=DRAWN_QUALITY).content,
-            f"labels/{name}.txt": "".join(f"{row} {score:.4f}\n" for row, score in rows),
-        }
-        counts = Counter(f"boxes/{detector.classes[class_id]}" for class_id in boxes.class_id)
-        return ItemResult(files, counts)
-
-
-def draw_frame(
-    frame: Frame, boxes: Boxes, size_px: tuple[int, int], classes: list[str]
-) -> np.ndarray:
-    """The frame's views side by side at `size_px`, each with the boxes."""
-    images = (inputs.resize(to_uint8(view.image), size_px) for view in frame.views.values())
-    return np.hstack([draw_boxes(image, boxes, classes) for image in images])
+DEFAULT_OUT, MANIFEST = "runs/predict", "predictions.json"
+MAX_VIDEO_THREADS = 8  # more would wait for decoding, tracking and encoding, which go in order
 
 
 def predict(
@@ -82,6 +41,10 @@ def predict(
     ir: Path | str | None = None,
     split: str | None = None,
     confidence: float = 0.25,
+    classes: str | Sequence[str] = (),
+    stride: int = 1,
+    tile: bool = False,
+    frame_files: bool = False,
     feed: Modality | None = None,
     fusion: str | None = None,
     image_size: int | None = None,
@@ -92,38 +55,126 @@ def predict(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Summary:
-    """Run a model on every frame of `src`. With `ir`, `src` is the RGB half of each pair."""
+    """Run a model on every `stride`th frame of `src`. With `ir`, `src` is a pair's RGB half.
+
+    Pictures and data sets get a label file and a drawn picture for each frame. Videos get tracks,
+    an annotated copy and a page of sightings, and those files only with `frame_files`.
+    """
+    options = RunOptions(workers, resume, overwrite, progress=progress)
+    if stride < 1:
+        raise SynthError(f"--stride must be at least 1, not {stride}.")
+    names = [n.strip() for n in (classes.split(",") if isinstance(classes, str) else classes)]
     settings = {"confidence": confidence, "feed": feed, "fusion": fusion, "image_size": image_size}
-    predictor = _Predictor(Path(model).expanduser(), {**settings, "device": device})
-    detector = predictor.detector
+    settings |= {"tile": tile}
+    path = storage.model_path(model)
+    predictor = Predictor(path, {**settings, "device": device}, [name for name in names if name])
+    detector, kept = predictor.detector, predictor.kept_ids
     source = open_dataset(src, read_as) if ir is None else _pair(src, ir)
-    source = with_views(source, detector.modality, FEED_HINT, keep_other=True)
-    dataset = _without_labels(with_split(source, split))
+    source = with_split(with_views(source, detector.modality, FEED_HINT, keep_other=True), split)
+    has_videos = any(map(_video_of, source.entries))
+    dataset = _without_labels(source)
     root = Path(out).expanduser() if out else _default_out(fresh=not (resume or overwrite))
-    if workers is None and detector.device.type != "cpu":
-        workers = 1
     manifest = {
         "format_version": FORMAT_VERSION,
         "labels": "model-labelled",
         "columns": ["class", "x_centre", "y_centre", "width", "height", "score"],
         "classes": detector.classes,
-        "model": predictor.model.resolve().name,
+        "model": storage.SHIPPED_NAME if path == storage.SHIPPED_FILE else path.resolve().name,
         **settings,
+        "only": [detector.classes[class_id] for class_id in kept],
+        "stride": stride,
     }
+    identity = {**manifest, "source": fingerprint(dataset), "weights": detector.checksum}
     halves = [dataset] if ir is None else [dataset.select(modality=name) for name in MODALITIES]
     read = [path for half in halves for path in source_paths(half)]
+    if has_videos:
+        identity |= {"frame_files": frame_files}
+        return _predict_videos(predictor, source, root, manifest, identity, read, options)
+
+    dataset = dataset.subset(range(0, len(dataset), stride))
     job = Job(
         "predict",
         len(dataset),
         predictor,
-        {**manifest, "source": fingerprint(dataset), "weights": _checksum(predictor.model)},
+        identity,
         load=dataset.__getitem__,
         finish=partial(_finish, root, dataset, manifest),
         finish_reads_output=True,
         sources=read,
-        worker_start_s=TORCH_WORKER_START_S,
+        worker_start_s=WORKER_START_S if detector.is_concurrent else TORCH_WORKER_START_S,
     )
-    return run_job(job, root, RunOptions(workers, resume, overwrite, progress=progress))
+    on_gpu = workers is None and detector.device != "cpu"
+    return run_job(job, root, replace(options, workers=1) if on_gpu else options)
+
+
+def _video_of(entry: FrameEntry) -> str | None:
+    """The file that holds this frame's whole clip. A labelled one is part of a data set."""
+    picture = next(iter(entry.pictures.values()))
+    is_video = picture.cutout and "clip_frame" in entry.meta and picture.labels is None
+    return picture.file if is_video else None
+
+
+def _predict_videos(
+    predictor: Predictor,
+    source: Dataset,
+    root: Path,
+    manifest: dict[str, Any],
+    identity: dict[str, Any],
+    read: list[Path],
+    options: RunOptions,
+) -> Summary:
+    from synth.detect.predict_videos import VideoPrediction  # the tracker is slow to import
+    from synth.detect.tracking.tracker import WEAK_SHARE
+
+    started, stride, confidence = time.perf_counter(), manifest["stride"], manifest["confidence"]
+    videos, stills = _videos(source)
+    threads = 1
+    if predictor.detector.is_concurrent:  # a frame for each core is quicker than all cores on one
+        threads = options.workers or min(usable_cores(), MAX_VIDEO_THREADS)
+        predictor = replace(predictor, options=predictor.options | {"threads": 1})
+    predictor.detector.confidence = WEAK_SHARE * confidence
+    lengths = {name: -(-len(video) // stride) for name, video in videos.items()}
+    total, written = sum(lengths.values()) + len(stills), len(stills)
+    counts: Counter[str] = Counter()
+    with (
+        claim(
+            root,
+            "predict",
+            identity,
+            resume=options.resume,
+            overwrite=options.overwrite,
+            sources=read,
+            writes=[MANIFEST, "sightings", "tracks", "videos"],
+        ) as folder,
+        progress_bar("predict", total, options.progress) as advance,
+    ):
+        folder.write({MANIFEST: json.dumps(manifest, indent=1) + "\n"}, unless_removed=True)
+        work = VideoPrediction(predictor, folder, confidence, stride, threads, advance)
+        for name, video in videos.items():
+            own, is_new = work.complete(name, video, identity["frame_files"])
+            counts, written = counts + own, written + is_new * lengths[name]
+        counts += work.complete_stills(stills)
+    return Summary(root, total, total, written, counts, time.perf_counter() - started)
+
+
+def _videos(source: Dataset) -> tuple[dict[str, Dataset], Dataset]:
+    """Each video under a name of its own, and the frames that are of none."""
+    videos: dict[str, Dataset] = {}
+    stills: list[FrameEntry] = []
+    ordered = sorted(
+        source.entries, key=lambda e: (_video_of(e) or "", e.meta.get("clip_frame", 0))
+    )
+    for file, group in groupby(ordered, _video_of):
+        entries, taken = list(group), {name.casefold() for name in videos}
+        if not file:
+            stills += entries
+            continue
+        stem = entries[0].stem.rpartition("_")[0] or entries[0].stem
+        names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        videos[next(n for n in names if n.casefold() not in taken)] = replace(
+            source, entries=entries
+        )
+    return videos, _without_labels(replace(source, entries=stills))
 
 
 def _default_out(fresh: bool) -> Path:
@@ -131,14 +182,11 @@ def _default_out(fresh: bool) -> Path:
     return next(folder for folder in folders if not (fresh and folder.exists()))
 
 
-def _checksum(model: Path) -> list[int]:
-    files = sorted(model.rglob("*.safetensors")) if model.is_dir() else [model]
-    return [zlib.crc32(file.read_bytes()) for file in files]
-
-
 def _without_labels(dataset: Dataset) -> Dataset:
     entries = [
         entry._replace(pictures={m: p._replace(labels=None) for m, p in entry.pictures.items()})
+        if any(picture.labels for picture in entry.pictures.values())
+        else entry
         for entry in dataset.entries
     ]
     return replace(dataset, entries=entries)
@@ -166,33 +214,20 @@ def _pair(rgb_src: Path | str | Dataset, ir_src: Path | str) -> Dataset:
     return replace(rgb, entries=entries)
 
 
-def _finish(root: Path, dataset: Dataset, manifest: dict[str, Any], _: object) -> Files:
+def _finish(
+    root: Path, dataset: Dataset, manifest: dict[str, Any], items: Iterable[FinishedItem]
+) -> Files:
     """The manifest, and a video of each clip's drawn frames."""
-    clips = defaultdict(list)
-    for entry in dataset.entries:
-        clips[entry.split, entry.meta.get("clip")].append(entry)
-    files: dict[str, bytes | str] = {}
-    for (split, clip), entries in clips.items():
-        if clip is not None and len(entries) > 1:
-            entries.sort(key=lambda entry: entry.meta.get("clip_frame", 0))
-            pictures = [root / "drawn" / split / f"{entry.stem}.jpg" for entry in entries]
-            fps = _frame_rate(next(iter(entries[0].pictures.values())).file)
-            files[f"videos/{split}/{entries[0].stem}.mp4"] = _encode_video(pictures, fps)
-    return files | {"predictions.json": json.dumps(manifest, indent=1) + "\n"}
-
-
-def _frame_rate(file: str) -> float:
-    is_video = file.lower().endswith(VIDEO_SUFFIXES)
-    return (is_video and cv2.VideoCapture(file).get(cv2.CAP_PROP_FPS)) or DEFAULT_FPS
-
-
-def _encode_video(pictures: list[Path], fps: float) -> bytes:
-    height, width = (side + side % 2 for side in read_image(pictures[0]).shape[:2])
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "clip.mp4")
-        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, (width, height))
-        for picture in pictures:
-            image = inputs.resize(read_image(picture), (width, height))
-            writer.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
-        writer.release()
-        return path.read_bytes()
+    done = dataset.subset(item.number for item in items)
+    files: dict[str, bytes | str] = {MANIFEST: json.dumps(manifest, indent=1) + "\n"}
+    for (split, clip), indices in clip_indices(done).items():
+        if clip is None or len(indices) < 2:
+            continue
+        stems = [done.entries[index].stem for index in indices]
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "clip.mp4")
+            with video_writer(path, frame_rate(done, indices[0]) / manifest["stride"]) as write:
+                for stem in stems:
+                    write(read_image(root / "drawn" / split / f"{stem}.jpg"))
+            files[f"videos/{split}/{stems[0]}.mp4"] = path.read_bytes()
+    return files

@@ -1,12 +1,14 @@
 """How a detector is trained: defaults, then a preset, then `--set`, then flags."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from synth.config import layers
 from synth.config.paths import CONFIG_DIR
+from synth.config.types import Section
 from synth.config.yaml_files import load_yaml
 from synth.core.errors import SynthError
 from synth.detect.spec import MAX_SIZE_PX, PARTS, STRIDE_PX
@@ -15,18 +17,31 @@ PRESET_DIR = CONFIG_DIR / "detectors"
 Share = Annotated[float, Field(ge=0, le=1)]
 Size = Annotated[int, Field(ge=2 * STRIDE_PX, le=MAX_SIZE_PX)]
 Zoom = Annotated[float, Field(ge=0.1, le=10)]
+Factor = Annotated[float, Field(ge=1, le=10)]  # drawn between this and its inverse
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class ThermalAugmentation(Section):
+    contrast: Factor = 1
+    gamma: Factor = 1
+    brightness: Share = 0  # of full scale
+    invert: Share = 0  # chance of black-hot
+    share: Share = 0.3  # chance of each of the three below
+    blur_px: float = Field(default=0, ge=0, le=10)  # largest sigma
+    sharpen: float = Field(default=0, ge=0, le=10)
+    jpeg_quality: int = Field(default=100, ge=1, le=100)  # lowest
 
 
-class Augmentation(_Section):
+class Augmentation(Section):
     # Geometry moves every channel and the boxes together.
     flip: Share = 0.5
     rotation_deg: float = Field(default=0, ge=0, le=180)
     shear_deg: float = Field(default=0, ge=0, le=45)
     scale: tuple[Zoom, Zoom] = (0.6, 1.5)
+    stretch: Factor = 1
+    aim: Share = 0.5  # of tiles, placed over an object
+    coarse: Share = (
+        0  # of tiles, shrunk as `centre`'s second look is; so are those of large objects
+    )
     mosaic: Share = 0.5
     mixup: Share = 0
     # Colour reaches the RGB channels only.
@@ -35,6 +50,7 @@ class Augmentation(_Section):
     brightness: Share = 0.3
     contrast: Share = 0.2
     noise: tuple[Share, Share] = (0, 0)  # sigma, as a share of full scale
+    thermal: ThermalAugmentation = ThermalAugmentation()
 
     @field_validator("scale", "noise")
     @classmethod
@@ -44,9 +60,34 @@ class Augmentation(_Section):
         return bounds
 
 
-class Recipe(_Section):
+class RenderedEnvironment(Section):
+    env: str  # a shipped name or a file
+    share: float = Field(1, gt=0)
+    set: dict[str, Any] = Field({})
+
+
+class Rendered(Section):
+    """Frames that are rendered during training, instead of a data set or beside one."""
+
+    environments: list[RenderedEnvironment] = Field(min_length=1)
+    set: dict[str, Any] = Field({})  # for every environment
+    share: float = Field(1, gt=0)  # beside the data sets, whose shares sum to 1 by default
+    frames_per_scene: int = Field(8, ge=1, le=1000)
+    windows_per_frame: float = Field(8, ge=1, le=10**4)
+    pool_frames: int = Field(2048, ge=1, le=10**6)  # in memory, for each process that trains
+
+
+class TrainingRecipe(Section):
+    model: str = "yolov8n"
+    modality: str | None = None
+    weights: str | None = None
+    classes: tuple[str, ...] = ()  # default: all of the sources'
+    rename: dict[str, str] = Field({})  # the sources' class names, to the model's
+    rendered: Rendered | None = None
     epochs: int = Field(50, ge=1, le=10**5)
     steps: int | None = Field(None, ge=1, le=10**8)  # a fixed budget, cut into `epochs` parts
+    minutes: float | None = Field(None, gt=0)  # the schedule is cut short to end by then
+    windows_per_frame: int = Field(1, ge=1, le=10**4)  # in an epoch
     batch: int = Field(16, ge=1, le=4096)
     image_size: Size | None = None  # default: the frames' own longer side, up to 1280
     crop: Size | None = 320  # side of the training window; null for whole frames
@@ -55,11 +96,13 @@ class Recipe(_Section):
     momentum: float = Field(0.9, ge=0, lt=1)
     weight_decay: Share = 0.01
     cosine: bool = False
+    average_decay: Share = 0.9999
     box_weight: float = Field(7.5, gt=0)
     patience: int | None = Field(None, ge=1)
     validate_epochs: bool = True
     cuda_graphs: bool = True
-    parts: dict[str, bool] = {}
+    cpu_processes: int = Field(1, ge=1, le=256)
+    parts: dict[str, bool] = Field({})
     width: float = Field(0.25, gt=0, le=2)
     hold_out: float | None = Field(None, gt=0, lt=1)  # of the train scenes; `ian` defaults to 0.2
     selector_split: str = "train"
@@ -73,6 +116,18 @@ class Recipe(_Section):
     @classmethod
     def _in_any_case(cls, name: Any) -> Any:
         return {"adamw": "AdamW", "sgd": "SGD"}.get(str(name).lower(), name)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.model not in PARTS:
+            raise ValueError(
+                f"Unknown --model '{self.model}'. {layers.did_you_mean(self.model, PARTS)}"
+            )
+        if self.rendered and not self.steps:
+            raise ValueError("'rendered' frames have no end, so give 'steps'")
+        if self.rendered and self.distort:
+            raise ValueError("'distort' is for data sets. Vary 'rendered' frames with 'augment'")
+        return self
 
     def distortions(self) -> Any:
         """The `augment.Recipe` that gives a frame one of the named distortions, or `None`."""
@@ -92,16 +147,25 @@ class Recipe(_Section):
         return tuple(name for name in PARTS[model] if self.parts.get(name, True))
 
 
-def load_recipe(preset: str | Path | None, overrides: layers.Overrides, **flags: Any) -> Recipe:
-    """`preset` is a shipped name or a YAML file. Flags that are `None` were not given."""
+def load_recipe(
+    preset: str | Path | None, overrides: layers.Overrides, under: Sequence[str] = (), **flags: Any
+) -> TrainingRecipe:
+    """`preset` is a shipped name or a YAML file, laid over the shipped presets `under`.
+
+    Flags that are `None` were not given.
+    """
     values: dict[str, Any] = {}
-    if preset is not None:
-        shipped = {path.stem: path for path in PRESET_DIR.glob("*.yaml")}
-        path = shipped.get(str(preset), Path(preset).expanduser())
-        if not path.is_file():
-            hint = layers.did_you_mean(str(preset), shipped)
-            raise SynthError(f"--preset {preset} is neither a preset nor a file. {hint}")
-        values = load_yaml(path)
+    for each in [*under, *([] if preset is None else [preset])]:
+        values = layers.merge(values, _read_preset(each))
     values = layers.merge(values, layers.parse_overrides(overrides))
     values |= {name: value for name, value in flags.items() if value is not None}
-    return layers.validate(Recipe, values, str(preset or "Training settings"))
+    return layers.validate(TrainingRecipe, values, str(preset or "Training settings"))
+
+
+def _read_preset(preset: str | Path) -> dict[str, Any]:
+    shipped = {path.stem: path for path in PRESET_DIR.glob("*.yaml")}
+    path = shipped.get(str(preset), Path(preset).expanduser())
+    if not path.is_file():
+        hint = layers.did_you_mean(str(preset), shipped)
+        raise SynthError(f"--preset {preset} is neither a preset nor a file. {hint}")
+    return load_yaml(path)

@@ -1,73 +1,114 @@
 """Running detectors over labelled frames."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from synth.core.boxes import Boxes
-from synth.core.frame import MODALITIES, Frame, Modality
+from synth.core.frame import Frame
 from synth.datasets.dataset import Dataset
-from synth.detect.detector import Detector, LateFusion
-from synth.detect.metrics import FrameResult, best_confidence, frame_f1, relabel
+from synth.detect.detector import PEAK_IOU, Detector
+from synth.detect.labels import frame_labels, renamed
+from synth.detect.metrics import FrameResult
+from synth.detect.overlaps import suppress
 from synth.runner.local_pool import usable_cores
 from synth.runner.progress import progress_bar
 
 MAX_READERS = 6
+# What data sets call an object when they have no class for its own kind.
+BROADER = {"van": "car", "truck": "car", "bus": "car", "car": "vehicle"}
 Change = Callable[[Frame], Frame] | None
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class ClassMatch:
+    """How a model's classes meet a data set's. Equal names match, whatever their case.
+
+    With `broaden`, a class that only the model has counts as the set's `BROADER` class. An object
+    of a class that only the set has then counts neither way for the model's broader class.
+    """
+
+    def __init__(
+        self, known: Sequence[str], labelled: Sequence[str], broaden: bool = False
+    ) -> None:
+        self.merged = _broader_names(known, labelled) if broaden else {}
+        self.classes = list({n.casefold(): n for n in [*known, *self.merged.values()]}.values())
+        folded = [name.casefold() for name in self.classes]
+        self._ids = np.array(
+            [folded.index(name.casefold()) for name in renamed(known, self.merged)]
+        )
+        self._excused = _broader_names(labelled, self.classes) if broaden else {}
+        self._labelled = list(labelled)
+        self._scored = np.isin(folded, [name.casefold() for name in labelled])
+        self.not_scored = [name for name in labelled if name.casefold() not in folded]
+
+    def result(self, frame: Frame, modality: str, found: Boxes) -> FrameResult:
+        """Detections beside the frame's labels. The ids of both index `classes`."""
+        truth = frame_labels(frame, modality, self._labelled, [*self.classes, *self._excused])
+        if self._excused:
+            folded = [name.casefold() for name in self.classes]
+            stand_ins = [folded.index(name) for name in self._excused.values()]
+            class_id = np.array([*range(len(folded)), *stand_ins, -1])[truth.class_id]
+            ignore = truth.ignore | (truth.class_id >= len(folded))
+            truth = replace(truth, class_id=class_id, ignore=ignore)
+        found = replace(found, class_id=self._ids[found.class_id])
+        found = found[self._scored[found.class_id]]
+        if self.merged:
+            found = suppress(found, PEAK_IOU, most=len(found))
+        return FrameResult(truth, found, frame.meta)
+
+
+def _broader_names(own: Sequence[str], other: Sequence[str]) -> dict[str, str]:
+    """For each name that `other` lacks, the nearest broader one that it has."""
+    offered, found = {name.casefold() for name in other}, {}
+    for name in own:
+        broader: str | None = name.casefold()
+        while broader and broader not in offered:
+            broader = BROADER.get(broader)
+        if broader and broader != name.casefold():
+            found[name] = broader
+    return found
+
+
+def map_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map`, with a few items in hand in other threads. Results keep their order."""
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 def read_ahead(dataset: Dataset, change: Change = None, progress: bool = False) -> Iterator[Frame]:
-    """The frames in order, decoded by threads so that a GPU does not wait for them."""
+    """The frames in order, decoded by threads so that the detector does not wait for them."""
 
     def read(index: int) -> Frame:
         return change(dataset[index]) if change else dataset[index]
 
     from_video = any(picture.cutout for picture in dataset.entries[0].pictures.values())
     readers = 1 if from_video else min(usable_cores(), MAX_READERS)
-    with (
-        ThreadPoolExecutor(readers) as pool,
-        progress_bar("eval", len(dataset), progress) as advance,
-    ):
-        waiting = deque(pool.submit(read, index) for index in range(min(readers, len(dataset))))
-        for ahead in range(readers, readers + len(dataset)):
-            if ahead < len(dataset):
-                waiting.append(pool.submit(read, ahead))
-            yield waiting.popleft().result()
+    with progress_bar("eval", len(dataset), progress) as advance:
+        for frame in map_ahead(read, range(len(dataset)), readers):
+            yield frame
             advance()
 
 
-def labelled(frame: Frame, found: Boxes, detector: Detector, classes: Sequence[str]) -> FrameResult:
-    """Detections beside the frame's labels, whose ids index `classes`."""
-    truth = relabel(frame.views[detector.reference].boxes, classes, detector.classes)
-    return FrameResult(truth, found, frame.meta)
-
-
 def run_detector(
-    detector: Detector, dataset: Dataset, change: Change = None, progress: bool = False
+    detector: Detector,
+    dataset: Dataset,
+    classes: ClassMatch,
+    change: Change = None,
+    progress: bool = False,
 ) -> list[FrameResult]:
     frames = read_ahead(dataset, change, progress)
-    return [labelled(frame, detector(frame), detector, dataset.classes) for frame in frames]
-
-
-def member_f1(results: dict[Modality, list[FrameResult]]) -> np.ndarray:
-    """(frames, 2): each member's F1 on each frame, at that member's best confidence."""
-    columns = []
-    for name in MODALITIES:
-        confidence = best_confidence(results[name])
-        columns.append([frame_f1(result, confidence) for result in results[name]])
-    return np.array(columns).T
-
-
-def run_members(
-    detector: LateFusion, dataset: Dataset, each: Callable[[Frame], object], progress: bool = False
-) -> dict[Modality, list[FrameResult]]:
-    """Both members' results against the same labels. `each` is called with every frame."""
-    results: dict[Modality, list[FrameResult]] = {name: [] for name in MODALITIES}
-    for frame in read_ahead(dataset, progress=progress):
-        each(frame)
-        for name in MODALITIES:
-            found = detector.opinion(name, frame)
-            results[name].append(labelled(frame, found, detector, dataset.classes))
-    return results
+    return [classes.result(frame, detector.modality, detector(frame)) for frame in frames]

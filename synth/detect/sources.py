@@ -1,6 +1,5 @@
 """Which frames a detector trains on or is given."""
 
-import zlib
 from collections.abc import Sized
 from os import PathLike
 from pathlib import Path
@@ -14,10 +13,14 @@ from synth.core.frame import Modality
 from synth.core.seeding import generator
 from synth.datasets.dataset import CameraFile, Dataset, FrameEntry
 from synth.datasets.reader import open_dataset
+from synth.datasets.related import related_groups
 from synth.detect.spec import VIEWS
 
-Source = Path | str | Sized  # a path, a `Dataset`, or any sequence of frames with `.classes`
-FEED_HINT = "A model of one camera can be given the other with --feed; a fused one needs both."
+FrameSource = Path | str | Sized  # a path, a `Dataset`, or a sequence of frames with `.classes`
+FEED_HINT = (
+    "If they are thermal in false colour, add --read-as ir. A model of one camera can be given the "
+    "other with --feed; a fused one needs both."
+)
 
 
 class _Pixels(NamedTuple):
@@ -39,6 +42,12 @@ class _Labels(NamedTuple):
 
     def read(self, size_px: tuple[int, int], problems: Any) -> Boxes:
         return self.boxes
+
+
+def listed(src: Any) -> list[Any]:
+    """None, one source or a list of them, as a list."""
+    is_list = isinstance(src, list | tuple) and not hasattr(src, "classes")
+    return list(src) if is_list else [] if src is None else [src]
 
 
 def open_source(src: Any, read_as: Modality | None = None) -> Dataset:
@@ -77,36 +86,22 @@ def with_split(dataset: Dataset, split: str | None) -> Dataset:
     return dataset.select(split)
 
 
-def frame_mark(dataset: Dataset, index: int, modality: Modality) -> int:
-    """A number that recognises a labelled picture in another folder, by its stem and boxes."""
-    xyxy = dataset.boxes(index, modality).targets.xyxy.round().astype("<i4")
-    stem = dataset.entries[index].stem.encode(errors="replace")
-    return zlib.crc32(stem) << 31 ^ zlib.crc32(xyxy.tobytes())
-
-
-def frame_marks(dataset: Dataset) -> list[int]:
-    entries = enumerate(dataset.entries)
-    return [frame_mark(dataset, index, name) for index, entry in entries for name in entry.pictures]
-
-
-def labels_crc32(dataset: Dataset) -> int:
-    """Changes with any stem, box, class or ignore region, so that a resume can refuse them."""
-    crc = 0
-    for index, entry in enumerate(dataset.entries):
-        for boxes in (dataset.boxes(index, name) for name in entry.pictures):
-            rows = np.c_[boxes.xyxy, boxes.class_id, boxes.ignore].astype("<f4")
-            crc = zlib.crc32(entry.stem.encode(errors="replace") + rows.tobytes(), crc)
-    return crc
-
-
 def split_by_scene(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """Set aside about `share` of the scenes, or of the frames if they are all of one scene."""
-    scenes = [str(e.meta.get("scene", e.meta.get("clip", e.stem))) for e in dataset.entries]
-    if len(set(scenes)) < 2:
-        scenes = [entry.stem for entry in dataset.entries]
-    names = sorted(set(scenes))
-    if len(names) < 2:
+    """Set aside about `share` of the frames, and keep related ones together.
+
+    Where all are of one scene or clip, its last stretch is set aside.
+    """
+    if len(dataset) < 2:
         raise SynthError(f"{dataset.root} needs two train frames or more to hold some out.")
-    count = min(max(round(share * len(names)), 1), len(names) - 1)
-    held = np.isin(scenes, generator(seed, 0, "hold out").permutation(names)[:count])
+    wanted = min(max(round(share * len(dataset)), 1), len(dataset) - 1)
+    _, groups, sizes = np.unique(related_groups(dataset), return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        held = np.arange(len(dataset)) >= len(dataset) - wanted
+    else:
+        chosen, count = [], 0
+        for group in generator(seed, 0, "hold out").permutation(len(sizes)):
+            if abs(count + sizes[group] - wanted) < abs(count - wanted):
+                chosen.append(group)
+                count += sizes[group]
+        held = np.isin(groups, chosen if 0 < len(chosen) < len(sizes) else [sizes.argmin()])
     return dataset.subset(np.flatnonzero(~held)), dataset.subset(np.flatnonzero(held))

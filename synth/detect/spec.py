@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from synth.config.types import Section
 from synth.core.frame import Modality
 
 Input = Literal["rgb", "ir", "rgbt"]
@@ -14,6 +15,7 @@ MAX_SIZE_PX = 8192
 MAX_CLASSES = 2000
 # Each model's switchable parts, in the order in which its paper's ablation adds them.
 PARTS: dict[str, tuple[str, ...]] = {
+    "centre": (),
     "yolov8n": (),
     "egd": ("ghost", "ema", "deformable"),
     "vifm": ("vifm", "c2f_ms", "adown", "bifpn"),
@@ -22,10 +24,8 @@ PARTS: dict[str, tuple[str, ...]] = {
 }
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    model: Literal["yolov8n", "egd", "vifm", "yolov4", "ian"]
+class Spec(Section):
+    model: Literal["centre", "yolov8n", "egd", "vifm", "yolov4", "ian"]
     modality: Input
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     parts: tuple[str, ...] = ()

@@ -6,8 +6,6 @@ from typing import Any
 from synth.core.text import table
 from synth.detect.metrics import FIGURES, MAX_GAP_FRAMES
 
-_HEADINGS = ("objects", "precision", "recall", "F1", "mAP50", "mAP50-95")
-
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}"
@@ -18,7 +16,7 @@ def format_report(report: Mapping[str, Any]) -> str:
 
 
 def _sections(report: Mapping[str, Any]) -> Iterator[str]:
-    model = report["model"]
+    model, ap = report["model"], f"mAP{100 * report['iou']:g}"
     yield (
         f"{model['name']} on {model['modality']}: {model['parameters'] / 1e6:.2f} M parameters, "
         f"{model['gflops']:.1f} GFLOPs, {model['fps']:.1f} FPS on {model['device']}\n"
@@ -29,12 +27,29 @@ def _sections(report: Mapping[str, Any]) -> Iterator[str]:
     for kind in ("class", "size", "time"):
         groups += [(f"{kind} {name}", row) for name, row in report[f"by_{kind}"].items()]
     rows = [[name, row["objects"], *(percent(row[key]) for key in FIGURES)] for name, row in groups]
-    yield table([["", *_HEADINGS], *rows])
+    yield table([["", "objects", "precision", "recall", "F1", ap, "mAP50-95"], *rows])
+    if merged := report["classes_merged"]:
+        counted = ", ".join(f"{own} as {broader}" for own, broader in merged.items())
+        yield f"The data set lacks some of the model's classes, so it counts {counted}."
     if clips := report["continuity"]:
         yield (
             f"Continuity: {clips['unbroken_tracks']} of {clips['tracks']} tracks in "
             f"{clips['clips']} clips are never missed for {MAX_GAP_FRAMES} frames in a row. The "
             f"longest gap is {clips['longest_gap_frames']} frames."
+        )
+    if tracking := report["tracking"]:
+        yield (
+            f"Tracking at confidence {tracking['confidence']:.2f}: "
+            f"HOTA {percent(tracking['hota'])}, IDF1 {percent(tracking['idf1'])}, with "
+            f"{tracking['tracks']:,} tracks of {tracking['objects']:,} objects in "
+            f"{tracking['clips']:,} clips."
+        )
+    if approach := tracking and tracking["approach"]:
+        said = next(iter(approach["by_truth"].values()))
+        rows = [[f"truly {name}", *row.values()] for name, row in approach["by_truth"].items()]
+        yield (
+            f"Approaching or receding is right for {percent(approach['accuracy'])} % of "
+            f"{approach['tracks']:,} tracks.\n" + table([["", *said], *rows])
         )
     if selection := report.get("selection"):
         yield (
@@ -45,10 +60,10 @@ def _sections(report: Mapping[str, Any]) -> Iterator[str]:
             [way, *(percent(row["ap50"]) for row in (scores["all"], *scores["by_time"].values()))]
             for way, scores in selection["scores"].items()
         ]
-        yield table([["mAP50", "all", *report["by_time"]], *rows])
+        yield table([[ap, "all", *report["by_time"]], *rows])
     if robustness := report.get("robustness"):
         rows = [
             [name, *(percent(row["ap50"]) for row in levels.values())]
             for name, levels in robustness.items()
         ]
-        yield table([["mAP50 at level", *next(iter(robustness.values()))], *rows])
+        yield table([[f"{ap} at level", *next(iter(robustness.values()))], *rows])

@@ -1,55 +1,43 @@
-"""`synth train`: from any labelled source to a model's folder."""
+"""`synth train`: from labelled sources, or from frames rendered afresh, to a model's folder."""
 
-import json
-import logging
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from synth.config.layers import Overrides, did_you_mean, validate
+from synth.config.layers import Overrides
 from synth.core.errors import SynthError, needs_extra
-from synth.core.files import write_atomic
 from synth.core.frame import MODALITIES, Modality
+from synth.core.weights import Lineage
 from synth.datasets.dataset import Dataset
-from synth.datasets.inspection.sheets import spread
-from synth.detect.recipe import Recipe, load_recipe
-from synth.detect.sources import (
-    Source,
-    frame_mark,
-    frame_marks,
-    labels_crc32,
-    open_source,
-    split_by_scene,
-    with_views,
-)
-from synth.detect.spec import PARTS, STRIDE_PX, VIEWS, Spec
+from synth.datasets.fingerprint import fingerprint, source_paths
+from synth.datasets.lineage import lineage_of
+from synth.detect import storage
+from synth.detect.recipe import TrainingRecipe, load_recipe
+from synth.detect.sources import FrameSource, listed, open_source, split_by_scene, with_views
+from synth.detect.training import plan
 from synth.runner.job import RunOptions
+from synth.runner.output_folder import claim
 
-with needs_extra("detect"):
+with needs_extra("train"):
     import torch
 
-    from synth.detect import storage
-    from synth.detect.detector import LateFusion, load_member, read_model
-    from synth.detect.devices import pick_devices
-    from synth.detect.fusion import Selector
-    from synth.detect.network import Network
-    from synth.detect.pretrained import read_start, transfer
-    from synth.detect.train_selector import train_selector
-    from synth.detect.trainer import Run, fit
+    from synth.core.devices import pick_devices
+    from synth.detect.training.loop import fit
+    from synth.detect.training.rendered_frames import environment_configs
+    from synth.detect.training.run import TrainingRun
+    from synth.detect.training.start import StartingWeights, fitting_tensors, read_start
 
-MAX_DEFAULT_SIZE_PX = 1280
 IAN_HOLD_OUT = 0.2
-MIN_TRANSFER = 0.1  # with less, the layers that fit do so by chance
-_log = logging.getLogger(__name__)
+FINE_TUNING = "fine-tune"  # the preset under a `centre` model that starts from another
 
 
 def train_detector(
-    src: Source,
+    src: FrameSource | Sequence[FrameSource] | None,
     out: Path | str,
     *,
-    model: str = "yolov8n",
+    shares: Sequence[float] | None = None,
+    model: str | None = None,
     modality: str | None = None,
     epochs: int | None = None,
     batch: int | None = None,
@@ -69,186 +57,149 @@ def train_detector(
 ) -> Path:
     """Train on the `train` split of `src`, and return the model's folder.
 
-    `modality` defaults to every camera that `src` has. `weights` is a model to start from. For
-    `ian`, `rgb_model` and `ir_model` are trained detectors to wrap; those not given are trained.
+    `src` may be a list of sources, drawn from by `shares`, or None if the preset renders its own.
+    `weights` is a model to start from. `model` defaults to `centre` if they are one, and otherwise
+    to `yolov8n`. `modality` defaults to every camera that `src` has. For `ian`, `rgb_model` and
+    `ir_model` are trained detectors to wrap; those not given are trained.
     """
     RunOptions(workers, resume, overwrite)  # refuses contradictory flags
     if seed < 0:
         raise SynthError(f"--seed must be 0 or more, not {seed}.")
-    folder, devices = Path(out).expanduser(), pick_devices(device)
-    recipe = load_recipe(preset, overrides, epochs=epochs, batch=batch, image_size=image_size)
-    recipe.distortions()
-    if recipe.batch % len(devices):
-        raise SynthError(f"--batch {recipe.batch} must be a multiple of the {len(devices)} GPUs.")
-    given = {"weights": weights, "rgb": rgb_model, "ir": ir_model}
-    paths = {name: Path(path).expanduser() for name, path in given.items() if path is not None}
-    for path in paths.values():
-        if path.resolve().is_relative_to(folder.resolve()):
-            raise SynthError(f"--out {folder} holds the input {path}. Choose another folder.")
-    wrapped = {name: paths[name] for name in MODALITIES if name in paths}
-    if wrapped and model != "ian":
+    flags = {"model": model, "modality": modality, "epochs": epochs, "batch": batch}
+    recipe, start = _settle_recipe(preset, overrides, weights, flags | {"image_size": image_size})
+    root, devices = Path(out).expanduser(), _pick_processes(device, recipe)
+    given = zip(MODALITIES, (rgb_model, ir_model), strict=True)
+    member_paths = {name: storage.model_path(path) for name, path in given if path is not None}
+    if member_paths and recipe.model != "ian":
         raise SynthError("--rgb-model and --ir-model are for --model ian.")
+    models = [*member_paths.values(), *([start.path] if start else [])]
+    for path in models:
+        if path.resolve().is_relative_to(root.resolve()):
+            raise SynthError(f"--out {root} holds the input {path}. Choose another folder.")
+    wrapped = {name: storage.read_model(path) for name, path in member_paths.items()}
 
-    source = open_source(src, read_as)
-    modality = _choose_modality(model, modality, source)
-    source = with_views(source, modality, "yolov8n and egd train on one camera by default.")
-    spec = _make_spec(model, modality, source, recipe)
-    train, held_out = source.select("train"), source.subset([])
-    if share := recipe.hold_out or (IAN_HOLD_OUT if model == "ian" and len(wrapped) < 2 else 0):
-        train, held_out = split_by_scene(train, share, seed)
-    val = source.select("val")
-    if recipe.patience and not len(val):
-        raise SynthError(
-            f"Patience needs a val split, and {source.root} has none. Add --set patience=null."
-        )
-    start = read_start(paths["weights"]) if "weights" in paths else None
-    run = Run(
-        folder,
-        spec,
-        recipe,
-        train,
-        val,
-        frame_marks(train),
-        seed,
-        devices,
-        workers,
-        start,
-        progress,
-    )
-    training = {
-        "frames": len(train),
-        "labels_crc32": labels_crc32(train),
+    sources = [open_source(each, read_as) for each in listed(src)]
+    _check_sources(sources, shares, recipe)
+    tuned = start.spec if start and recipe.model == "centre" else None
+    modality = plan.choose_modality(recipe, sources, tuned)
+    remedy = "centre, yolov8n and egd train on one camera by default."
+    sources = [with_views(source, modality, remedy) for source in sources]
+    hold_out = recipe.hold_out or IAN_HOLD_OUT * (recipe.model == "ian" and len(wrapped) < 2)
+    parts = [_train_frames(source, hold_out, seed) for source in sources]
+    train, val = [kept for kept, _ in parts], [source.select("val") for source in sources]
+    configs = environment_configs(recipe.rendered, modality) if recipe.rendered else []
+    spec = plan.make_spec(recipe, modality, train, configs, tuned)
+    if recipe.patience and not any(map(len, val)):
+        raise SynthError("Patience needs a val split, and there is none. Add --set patience=null.")
+    if len(wrapped) < 2 and not configs:
+        plan.require_objects(train, spec)
+
+    inherited, first_spec = start.lineage if start else Lineage(), spec
+    if spec.model == "ian":
+        from synth.detect.papers import train_late_fusion as late
+
+        selector_frames = late.selector_frames(sources[0], parts[0][1], wrapped, recipe, inherited)
+        first_spec = late.member_spec(spec, "rgb")
+    elif spec.model != "centre":
+        import synth.detect.yolo  # noqa: F401  (names a missing extra before anything is written)
+    tensors, share = fitting_tensors(start, first_spec) if start else ({}, 0)
+    names = {str(camera): path.name for camera, path in member_paths.items()}
+    notes: dict[str, Any] = {
+        "frames": sum(map(len, train)),
+        "sources": list(map(fingerprint, train)),
+        "shares": shares and list(shares),
         "seed": seed,
-        "started_from": {name: path.name for name, path in paths.items()},
-        "recipe": recipe.model_dump(),
+        "started_from": names | ({"weights": start.name} if start else {}),
+        "recipe": recipe.model_dump(mode="json", exclude={"weights"}),
     }
-    if model == "ian":
-        held_out = _selector_frames(source, held_out, wrapped, recipe)
-    if len(wrapped) < 2:
-        _require_labels(train, spec)
-    if start is not None:
-        _require_fit(start, spec, paths["weights"])
-    try:
-        with storage.claim(folder, spec, training, resume, overwrite):
-            if (folder / storage.WEIGHTS).exists():
-                run.say(f"{folder} is already trained.")
-            elif model == "ian":
-                _fit_late_fusion(run, held_out, wrapped, training)
+    settings = notes | {
+        "spec": spec.model_dump(),
+        "weights": [each.checksum for each in (start, *wrapped.values()) if each],
+        "environments": {str(n): each.model_dump(mode="json") for n, each in enumerate(configs)},
+    }
+    with claim(
+        root,
+        "train",
+        settings,
+        resume=resume,
+        overwrite=overwrite,
+        sources=[*(path for source in sources for path in source_paths(source)), *models],
+        writes=[*storage.RUN_FILES, *MODALITIES * (spec.model == "ian")],
+        inherited=storage.unrecorded_files(root),
+    ) as folder:
+        if (root / storage.WEIGHTS).exists():
+            return root
+        folder.write({storage.MANIFEST: storage.manifest_text(spec, notes)})
+        run = TrainingRun(
+            *(folder, spec, recipe, train, val, devices, shares, seed, tensors),
+            lineage=lineage_of(*train) | inherited,
+            notes=notes,
+            workers=workers,
+            progress=progress,
+        )
+        if start:
+            run.say(f"{share:.0%} of the network starts from the given weights.")
+        elif spec.model == "centre":
+            run.say("Starting from random weights. --weights thermal or imagenet learns faster.")
+        try:
+            if spec.model == "ian":
+                late.fit_late_fusion(run, selector_frames, wrapped, start)
             else:
                 fit(run)
-    except torch.OutOfMemoryError as error:
+        except torch.OutOfMemoryError as error:
+            raise SynthError(
+                f"The GPU's memory is too small for --batch {recipe.batch}. Lower it, or --set "
+                "crop=, and add --overwrite."
+            ) from error
+    return root
+
+
+def _settle_recipe(
+    preset: str | Path | None,
+    overrides: Overrides,
+    weights: Path | str | None,
+    flags: dict[str, Any],
+) -> tuple[TrainingRecipe, StartingWeights | None]:
+    """The model and the starting weights decide which defaults lie under the user's settings."""
+    asked = load_recipe(preset, overrides, **flags)
+    asked.distortions()
+    weights = weights or asked.weights
+    start = read_start(weights) if weights else None
+    tunes_centre = bool(start and start.spec and start.spec.model == "centre")
+    is_centre = asked.model == "centre" or (
+        "model" not in asked.model_fields_set and (tunes_centre or str(weights) == "imagenet")
+    )
+    under = ["centre", *[FINE_TUNING] * tunes_centre] if is_centre else []
+    return load_recipe(preset, overrides, under=under, **flags), start
+
+
+def _pick_processes(device: str | int | None, recipe: TrainingRecipe) -> list[torch.device]:
+    devices = pick_devices(device)
+    if devices[0].type == "cpu":
+        devices *= recipe.cpu_processes
+    if recipe.batch % len(devices):
         raise SynthError(
-            f"The GPU's memory is too small for --batch {recipe.batch}. Lower it, or --set crop=, "
-            "and add --overwrite."
-        ) from error
-    return folder
+            f"--batch {recipe.batch} must be a multiple of the {len(devices)} GPUs or processes."
+        )
+    return devices
 
 
-def _choose_modality(model: str, modality: str | None, source: Dataset) -> str:
-    if model not in PARTS:
-        raise SynthError(f"Unknown --model '{model}'. {did_you_mean(model, PARTS)}")
-    if modality not in (None, *VIEWS):
-        raise SynthError(f"Unknown --modality '{modality}'. Choose from: {', '.join(VIEWS)}.")
-    if model in ("vifm", "ian"):
-        if modality not in (None, "rgbt"):
-            raise SynthError(f"--model {model} always takes both cameras. Leave out --modality.")
-        return "rgbt"
-    return modality or ("rgbt" if len(source.modalities) == 2 else source.modalities[0])
+def _check_sources(
+    sources: list[Dataset], shares: Sequence[float] | None, recipe: TrainingRecipe
+) -> None:
+    if not (sources or recipe.rendered):
+        raise SynthError(
+            "Give a labelled SRC, or a --preset that renders its own, such as thermal."
+        )
+    if shares and (len(shares) != len(sources) or not all(0 < s < math.inf for s in shares)):
+        raise SynthError(f"Give a --share above 0 for each of the {len(sources)} sources, or none.")
+    if recipe.model == "ian" and (len(sources) != 1 or recipe.rendered):
+        raise SynthError("--model ian trains on one data set. Merge several with `synth export`.")
 
 
-def _make_spec(model: str, modality: str, source: Dataset, recipe: Recipe) -> Spec:
+def _train_frames(source: Dataset, hold_out: float, seed: int) -> tuple[Dataset, Dataset]:
+    """The frames to train on, and those that are held out."""
     train = source.select("train")
     if not len(train) or not source.target_classes:
         raise SynthError(f"{source.root} has no labelled train frames to learn from.")
-    sizes_px = np.array(
-        [
-            [train.size_px(index, name) for name in VIEWS[modality]]
-            for index in spread(len(train), 50)
-        ]
-    )
-    if np.ptp(np.log(sizes_px[..., 0] / sizes_px[..., 1]), 1).max() > 0.05:
-        _log.warning(
-            "Warning: the two cameras' pictures differ in shape. "
-            "Fusion stretches RGB over the thermal frame, so both must show the same view."
-        )
-    own_px = np.median(sizes_px[:, -1].max(1)).clip(2 * STRIDE_PX, MAX_DEFAULT_SIZE_PX)
-    values = recipe.model_dump(include={"width", "stretch_ir", "restore"}) | {
-        "model": model,
-        "modality": modality,
-        "classes": source.target_classes,
-        "parts": recipe.parts_of(model),
-        "image_size": recipe.image_size or int(own_px),
-    }
-    return validate(Spec, values, str(source.root))
-
-
-def _require_labels(train: Dataset, spec: Spec) -> None:
-    for name in MODALITIES if spec.model == "ian" else [spec.reference]:
-        if not any(len(train.boxes(index, name).targets) for index in range(len(train))):
-            raise SynthError(f"The {name} train frames of {train.root} have no labelled objects.")
-
-
-def _require_fit(start: dict[str, torch.Tensor], spec: Spec, path: Path) -> None:
-    if spec.model == "ian":
-        spec = spec.model_copy(update={"model": "yolov4", "modality": "rgb"})
-    if transfer(Network(spec), start) < MIN_TRANSFER:
-        raise SynthError(
-            f"--weights {path} does not fit {spec.model}. Give weights of the same model and "
-            "width; yolov8n, egd and vifm also take stock YOLOv8n's."
-        )
-
-
-def _selector_frames(
-    source: Dataset, held_out: Dataset, wrapped: dict[Modality, Path], recipe: Recipe
-) -> Dataset:
-    """Frames that neither detector has trained on, or will."""
-    seen: set[int] = set()
-    for name, path in wrapped.items():
-        member = load_member(path, name, torch.device("cpu"))
-        if not {*map(str.casefold, member.classes)} & {*map(str.casefold, source.target_classes)}:
-            raise SynthError(f"{path} knows none of the classes of {source.root}.")
-        seen |= member.trained_on
-    frames = source.select(recipe.selector_split)
-    if len(wrapped) < 2 and recipe.selector_split == "train":
-        frames = held_out
-    frames = frames.subset(
-        index
-        for index in range(len(frames))
-        if not any(frame_mark(frames, index, name) in seen for name in MODALITIES)
-    )
-    if not len(frames):
-        raise SynthError(
-            f"The selector needs frames that neither detector trained on, and the "
-            f"{recipe.selector_split} split of {source.root} has none. Give other frames, train "
-            "the detectors with --set hold_out=0.2, or --set selector_split=val."
-        )
-    return frames
-
-
-def _fit_late_fusion(
-    run: Run, frames: Dataset, wrapped: dict[Modality, Path], training: dict[str, Any]
-) -> None:
-    for name in MODALITIES:
-        folder = run.folder / name
-        if (folder / storage.WEIGHTS).exists():
-            continue
-        if name in wrapped:
-            spec, weights, marks = read_model(wrapped[name])
-            storage.write_manifest(folder, spec, {"copied_from": wrapped[name].name})
-            storage.write_weights(folder, weights, marks)
-        else:
-            run.say(f"Training the {name} detector.")
-            spec = run.spec.model_copy(update={"model": "yolov4", "modality": name})
-            storage.write_manifest(folder, spec, training)
-            train, val = (dataset.select(modality=name) for dataset in (run.train, run.val))
-            fit(replace(run, folder=folder, spec=spec, train=train, val=val))
-
-    run.say(f"Training the selector on {len(frames):,} frames.")
-    members = {name: load_member(run.folder / name, name, run.devices[0]) for name in MODALITIES}
-    torch.manual_seed(run.seed)
-    detector = LateFusion(run.spec, members, Selector(), 0.0)
-    wins = train_selector(detector, frames)
-    run.say("RGB did better on {rgb_better}, thermal on {ir_better}; {tied} tied.".format(**wins))
-    write_atomic(run.folder / storage.HISTORY, json.dumps([wins], indent=1) + "\n")
-    seen = members["rgb"].trained_on | members["ir"].trained_on | set(frame_marks(frames))
-    storage.write_weights(run.folder, detector.selector.state_dict(), seen)
+    return split_by_scene(train, hold_out, seed) if hold_out else (train, source.subset([]))

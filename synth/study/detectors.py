@@ -12,7 +12,7 @@ from synth.core.devices import pick_devices
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, Modality
 from synth.core.weights import pack_weights, read_weights
-from synth.detect.metrics import relabel
+from synth.detect.labels import relabel
 from synth.runner.output_folder import claim
 from synth.runner.progress import progress_bar
 from synth.study.frames import FrameSet, Mixture

@@ -19,7 +19,7 @@ from synth.datasets.pixels.images import to_grey
 from synth.datasets.pixels.tone import to_uint8
 from synth.datasets.related import derived_meta
 from synth.datasets.rows import class_key
-from synth.detect.metrics import relabel
+from synth.detect.labels import relabel
 from synth.study.workspace import digest
 
 

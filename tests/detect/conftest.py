@@ -1,5 +1,7 @@
 """Tiny drawn pairs in which each camera misses something that the other sees."""
 
+from importlib.util import find_spec
+
 import cv2
 import numpy as np
 import pytest
@@ -13,6 +15,8 @@ CLASSES = ["person", "car"]
 SIDE_PX = 64
 STILL = {"flip": 0, "scale": [1, 1], "mosaic": 0}
 STILL |= {"hue": 0, "saturation": 0, "brightness": 0, "contrast": 0}
+CENTRE_STILL = {"stretch": 1, "rotation_deg": 0, "coarse": 0, "noise": [0, 0]}
+CENTRE_STILL["thermal"] = {"contrast": 1, "gamma": 1, "brightness": 0, "share": 0}
 
 
 def draw_pair(index, split="train", washed_out_by_day=False):
@@ -40,7 +44,11 @@ class Frames(list):
 
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
-    torch = pytest.importorskip("torch")
+    if not find_spec("torch"):
+        yield
+        return
+    import torch
+
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield
@@ -73,13 +81,17 @@ def pairs(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(pairs, tmp_path_factory):
     """`trained(model, modality)`: a model overfitted to the train pairs, made once."""
-    from synth.detect.train import train_detector
-
     folders = {}
 
     def train(model="yolov8n", modality="rgbt"):
+        if not find_spec("timm" if model == "centre" else "ultralytics"):
+            pytest.skip("needs an extra")
+        from synth.detect.train import train_detector
+
         if (model, modality) not in folders:
             settings = {"steps": 48, "validate_epochs": False, "augment": STILL, "width": 0.125}
+            if model == "centre":
+                settings |= {"steps": 120, "learning_rate": 0.01, "augment": STILL | CENTRE_STILL}
             out = tmp_path_factory.mktemp(model)
             folders[model, modality] = train_detector(
                 pairs, out, model=model, modality=modality, epochs=6, batch=4, overrides=settings

@@ -1,22 +1,28 @@
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-pytest.importorskip("synth.detect.yolo", exc_type=Exception)
+if not find_spec("ultralytics"):
+    pytest.skip("needs the detect extra", allow_module_level=True)
 
 import torch
 
 from synth.core.boxes import NO_CLASS, Boxes
+from synth.core.files import write_atomic
 from synth.core.frame import View
-from synth.detect import augmentation, inputs
-from synth.detect.batches import Batches, Loader, ignored_cells
-from synth.detect.network import Network
-from synth.detect.recipe import PRESET_DIR, Augmentation, load_recipe
+from synth.datasets.export import native
+from synth.detect import inputs
+from synth.detect.networks import build_network
+from synth.detect.papers import loss, targets
+from synth.detect.recipe import Augmentation, ThermalAugmentation, load_recipe
 from synth.detect.sources import open_source, split_by_scene
 from synth.detect.spec import Spec
+from synth.detect.training import augmentation
+from synth.detect.training.batches import Batches, Window, collate
 
 SPEC = Spec(model="yolov8n", modality="rgbt", classes=("person", "car"), image_size=64)
 
@@ -59,24 +65,72 @@ def test_views_of_other_sizes_and_depths_stack_at_the_thermal_shape(toy):
     assert (image[..., 3].min(), image[..., 3].max()) == (0, 255)
 
 
-def test_ignore_regions_add_no_background_loss():
-    from types import SimpleNamespace
+def losses_and_gradient(boxes, labelled=(True, True), model="yolov8n"):
+    spec = SPEC.model_copy(update={"model": model})
+    torch.manual_seed(0)
+    network = build_network(spec)
+    image = np.random.default_rng(0).integers(256, size=(64, 64, 4), dtype=np.uint8)
+    batch = collate([Window(image, boxes, np.array(labelled))] * 2, spec)
+    outputs = network(batch["images"].permute(0, 3, 1, 2) / 255)
+    losses = network.make_loss(1)(outputs, batch)
+    scores = outputs[0 if model == "centre" else 1]
+    return losses, torch.autograd.grad(sum(losses.values()), scores)[0][0].flatten(1).numpy()
 
+
+@pytest.mark.parametrize(("model", "cells"), [("yolov8n", 32 + 8 + 2), ("centre", 8 * 16)])
+def test_ignore_regions_and_unlabelled_classes_add_no_background_loss(model, cells):
     region = Boxes([[0, 0, 32, 64]], [NO_CLASS])
-    cells = ignored_cells(region, (64, 64))
-    assert cells.sum() == 32 + 8 + 2
-    network = Network(SPEC)
-    network.args = SimpleNamespace(box=1, cls=1, dfl=1)
-    empty = {"batch_idx": torch.zeros(0), "cls": torch.zeros(0), "bboxes": torch.zeros(0, 4)}
-    raw = network(torch.rand(1, 4, 64, 64))
-    raw["scores"].retain_grad()
-    network({**empty, "raw": raw, "ignored": torch.from_numpy(cells[None])})[0].sum().backward()
-    assert ((raw["scores"].grad[0, 0] == 0).numpy() == cells).all()
+    _, gradient = losses_and_gradient(region, (True, False), model)
+    assert (gradient[0] == 0).sum() == cells and gradient[0, 0] == 0 != gradient[0, -1]
+    assert not gradient[1].any()
+
+
+def test_crowds_are_assigned_in_groups_and_thinned_past_a_limit(monkeypatch):
+    corners = np.random.default_rng(0).uniform(0, 50, (30, 2))
+    crowd = Boxes(np.hstack([corners, corners + 12]), [0, 1] * 15)
+    whole, _ = losses_and_gradient(crowd)
+    monkeypatch.setattr(loss, "MAX_PAIRS", 1)
+    assert losses_and_gradient(crowd)[0] == whole
+    monkeypatch.setattr(targets, "MAX_PAIRS", 84 * 10)
+    thinned = targets.yolo_targets([crowd], (64, 64))
+    assert len(thinned["cls"]) == 10 and thinned["ignored"].any()
+
+
+def test_thermal_tone_reaches_only_thermal():
+    image = np.random.default_rng(0).integers(0, 256, (32, 32, 4), np.uint8)
+    changed = augmentation.vary_thermal(
+        image, ThermalAugmentation(invert=1), np.random.default_rng(0)
+    )
+    assert (changed[..., :3] == image[..., :3]).all() and (
+        changed[..., 3] == 255 - image[..., 3]
+    ).all()
+
+
+def test_a_large_object_is_shrunk_into_the_window():
+    sample = np.zeros((512, 640, 1), np.uint8), Boxes([[200, 100, 500, 400]], [0])
+    settings = Augmentation(aim=1, coarse=0.01, scale=(1, 1))
+    _, boxes = augmentation.compose([sample], (192, 192), settings, np.random.default_rng(0))
+    np.testing.assert_allclose(boxes.targets.size_px, [[75, 75]])
+
+
+def test_sources_are_drawn_by_their_shares_and_teach_only_their_classes(toy):
+    few, many = (toy.frames(map(toy.pair, range(count))) for count in (2, 18))
+    few.classes = ["Person", "dog"]
+    sources, recipe = (
+        [open_source(few), open_source(many)],
+        load_recipe(None, {"augment": toy.still}),
+    )
+    for shares, expected in ((None, 0.1), ([3, 1], 0.75)):
+        batches = Batches(sources, SPEC, recipe, 0, shares)
+        windows = [batches.window(step, 0) for step in range(200)]
+        from_few = [window for window in windows if not window.labelled[1]]
+        assert len(from_few) / 200 == pytest.approx(expected, abs=0.07)
+        assert all(window.boxes.class_id.tolist() == [0] for window in from_few)
 
 
 def test_workers_give_the_same_batches_as_the_main_process(pairs):
-    batches = Batches(open_source(pairs), SPEC, load_recipe(None, None, epochs=1, batch=2), 3)
-    alone, shared = (list(Loader(batches, workers, pinned=False)) for workers in (0, 2))
+    batches = Batches([open_source(pairs)], SPEC, load_recipe(None, None, epochs=1, batch=2), 3)
+    alone, shared = (list(batches.stream(0, workers)) for workers in (0, 2))
     assert len(alone) == 4
     for first, second in zip(alone, shared, strict=True):
         assert all(torch.equal(first[name], second[name]) for name in first)
@@ -85,7 +139,7 @@ def test_workers_give_the_same_batches_as_the_main_process(pairs):
 def test_distortions_and_restoration_apply_on_the_fly(pairs, toy):
     def window(spec, **settings):
         recipe = load_recipe(None, {"augment": toy.still, "distort_share": 1, **settings})
-        return Batches(open_source(pairs), spec, recipe, 0).window(0, 0)[0].astype(float)
+        return Batches([open_source(pairs)], spec, recipe, 0).window(0, 0)[0].astype(float)
 
     clean, noisy = window(SPEC), window(SPEC, distort="salt_pepper:5")
     restored = window(SPEC.model_copy(update={"restore": True}), distort="salt_pepper:5")
@@ -100,9 +154,21 @@ def test_a_hold_out_keeps_scenes_whole(toy):
     assert (len(kept), len(held)) == (16, 4) and not scenes[0] & scenes[1]
 
 
-@pytest.mark.parametrize("preset", sorted(path.stem for path in PRESET_DIR.glob("*.yaml")))
+def test_a_hold_out_finds_the_scenes_of_a_set_on_disk(toy, tmp_path):
+    for index in range(9):
+        frame = replace(toy.pair(2 * index), meta={"scene": index % 3, "index": index})
+        for name, content in native.frame_files(frame, toy.classes).items():
+            write_atomic(tmp_path / name, content)
+    for name, content in native.dataset_files(tmp_path, toy.classes).items():
+        write_atomic(tmp_path / name, content)
+    parts = split_by_scene(open_source(tmp_path), 0.3, seed=0)
+    kept, held = ({part.meta(index)["scene"] for index in range(len(part))} for part in parts)
+    assert (len(kept), len(held)) == (2, 1) and not kept & held
+
+
+@pytest.mark.parametrize("preset", ["egd", "ian", "vifm"])
 def test_every_preset_makes_batches(preset, pairs):
     recipe = load_recipe(preset, None, batch=8)
-    batch = Batches(open_source(pairs), SPEC, recipe, 0)[0]
-    assert batch["img"].shape == (8, 64, 64, 4)
+    batch = Batches([open_source(pairs)], SPEC, recipe, 0)[0]
+    assert batch["images"].shape == (8, 64, 64, 4)
     assert len(batch["bboxes"]) and 0 < batch["bboxes"].min() <= batch["bboxes"].max() <= 1

@@ -1,14 +1,18 @@
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
-pytest.importorskip("synth.detect.yolo", exc_type=Exception)
+if not find_spec("ultralytics"):
+    pytest.skip("needs the detect extra", allow_module_level=True)
 
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
+from synth.datasets.lineage import seen_frames
 from synth.detect.detector import load_detector
 from synth.detect.evaluate import evaluate_detector
-from synth.detect.fusion import merge_boxes
 from synth.detect.onnx_export import export_onnx
+from synth.detect.papers.fusion import merge_boxes
 from synth.detect.sources import open_source
 from synth.detect.tables import format_report
 from synth.detect.train import train_detector
@@ -46,5 +50,6 @@ def test_one_call_trains_all_three_on_separate_frames(pairs, toy, tmp_path):
     train_detector(pairs, tmp_path, model="ian", epochs=1, batch=2, overrides=settings)
     detector = load_detector(tmp_path)
     assert [member.spec.model for member in detector.members.values()] == ["yolov4"] * 2
-    assert len(detector.members["ir"].trained_on) == 3
-    assert len(detector.trained_on) == len(open_source(pairs).select("train"))
+    frames, member = open_source(pairs).select("train"), load_detector(tmp_path / "ir")
+    assert len(seen_frames(member.lineage, frames)) == 3
+    assert len(seen_frames(detector.lineage, frames)) == len(frames)

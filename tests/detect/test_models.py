@@ -1,29 +1,37 @@
+import json
+import tarfile
 from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-pytest.importorskip("synth.detect.yolo", exc_type=Exception)
+if not find_spec("ultralytics"):
+    pytest.skip("needs the detect extra", allow_module_level=True)
 
 import torch
 from torchvision.ops import deform_conv2d
 
 from synth.core.errors import SynthError
 from synth.core.frame import View
-from synth.detect import blocks, yolo
+from synth.datasets.lineage import seen_frames
+from synth.detect import yolo
 from synth.detect.detector import load_detector
 from synth.detect.evaluate import evaluate_detector
-from synth.detect.network import Network, count_parameters
-from synth.detect.onnx_export import export_onnx
-from synth.detect.pretrained import read_start, transfer
+from synth.detect.networks import build_network, count_parameters
+from synth.detect.onnx_export import export_onnx, export_ultralytics
+from synth.detect.papers import blocks
+from synth.detect.sources import open_source
 from synth.detect.spec import PARTS, Spec
+from synth.detect.training.start import fitting_tensors, read_start
 
-MODELS = ["yolov8n", "egd", "vifm", "yolov4"]
+MODELS = ["centre", "yolov8n", "egd", "vifm", "yolov4"]
 
 
 def build(model, modality="rgbt", parts=None, classes=("a", "b"), **more):
     parts = PARTS[model] if parts is None else parts
-    return Network(Spec(model=model, modality=modality, classes=classes, parts=parts, **more))
+    return build_network(Spec(model=model, modality=modality, classes=classes, parts=parts, **more))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -100,7 +108,9 @@ def test_our_yolov8n_is_the_stock_one(stock):
     detector, images = load_detector(path, "cpu"), torch.rand(1, 3, 64, 64)
     network.model[-1].xyxy = True
     assert (detector.classes, detector.modality) == (["person", "car"], "rgb")
-    torch.testing.assert_close(detector.network(images), network(images)[0], atol=0.05, rtol=0)
+    torch.testing.assert_close(
+        detector.runner.network(images), network(images)[0], atol=0.05, rtol=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -108,7 +118,48 @@ def test_our_yolov8n_is_the_stock_one(stock):
     [("yolov8n", "ir", 1), ("yolov8n", "rgbt", 1), ("vifm", "rgbt", 0.4), ("egd", "rgbt", 0.25)],
 )
 def test_stock_weights_start_other_models(model, modality, least, stock):
-    assert transfer(build(model, modality), read_start(stock[1])) >= least
+    spec = Spec(model=model, modality=modality, classes=("a", "b"), parts=PARTS[model])
+    assert fitting_tensors(read_start(stock[1]), spec)[1] >= least
+
+
+@pytest.mark.parametrize("modality", ["rgb", "ir"])
+def test_ultralytics_loads_an_exported_yolov8n_and_finds_the_same(modality, trained, toy, tmp_path):
+    from ultralytics import YOLO
+
+    folder, frame = trained("yolov8n", modality), toy.pair(0)
+    ours = load_detector(folder, confidence=0.02)(frame)
+    image = np.atleast_3d(frame.views[modality].image)[..., ::-1].copy()
+    model, threads = YOLO(export_ultralytics(folder, tmp_path)), torch.get_num_threads()
+    (theirs,) = model.predict(image, conf=0.02, iou=0.6, verbose=False, device="cpu")
+    torch.set_num_threads(threads)
+    assert len(ours) and list(theirs.names.values()) == toy.classes
+    np.testing.assert_allclose(theirs.boxes.xyxy, ours.xyxy, atol=0.01)
+    np.testing.assert_allclose(theirs.boxes.conf, ours.score, atol=1e-4)
+    with pytest.raises(SynthError, match="has no egd"):
+        export_ultralytics(trained("egd"), tmp_path)
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """Folders that release 0.1.0 wrote, and its answers. The weights repeat, so they compress."""
+    root = tmp_path_factory.mktemp("released")
+    with tarfile.open(Path(__file__).with_name("released_models.tar.xz")) as archive:
+        archive.extractall(root, filter="data")
+    return root
+
+
+@pytest.mark.parametrize("model", ["yolov8n", "egd", "vifm", "ian"])
+def test_released_models_open_whole(model, released, toy):
+    detector = load_detector(released / model, confidence=0.001)
+    found, expected = (
+        detector(toy.pair(0))[:5],
+        json.loads((released / "expected.json").read_text()),
+    )
+    np.testing.assert_allclose(
+        np.c_[found.xyxy, found.class_id, found.score], expected[model], atol=1e-3
+    )
+    frames = open_source(toy.frames(map(toy.pair, range(2, 6))))
+    assert seen_frames(detector.lineage, frames) == [0, 1]
 
 
 def test_a_pickle_runs_no_code(tmp_path):

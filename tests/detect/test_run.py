@@ -1,11 +1,13 @@
 import json
 from dataclasses import replace
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
 import pytest
 
-pytest.importorskip("synth.detect.yolo", exc_type=Exception)
+if not find_spec("ultralytics"):
+    pytest.skip("needs the detect extra", allow_module_level=True)
 
 from synth.core.boxes import NO_CLASS, Boxes, pairwise_iou
 from synth.core.errors import SynthError
@@ -20,7 +22,8 @@ def test_boxes_come_back_in_the_frames_own_pixels(trained, toy):
     frame = toy.pair(0)
     large = {name: View(v.image.repeat(3, 0).repeat(3, 1)) for name, v in frame.views.items()}
     found = load_detector(trained(), confidence=0.01)(replace(frame, **large))
-    assert pairwise_iou(frame.ir.boxes.xyxy * 3, found.xyxy[:2]).max(1).min() > 0.7
+    best = [found[found.class_id == class_id].xyxy[0] for class_id in (0, 1)]
+    assert pairwise_iou(frame.ir.boxes.xyxy * 3, np.array(best)).diagonal().min() > 0.7
     assert load_detector(trained(), image_size=192).spec.image_size == 192
 
 

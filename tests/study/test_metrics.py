@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from synth.core.boxes import NO_CLASS, Boxes
+from synth.detect.labels import relabel
 from synth.detect.metrics import (
     FrameResult,
     continuity,
     frame_f1,
     mistakes,
-    relabel,
     score_detections,
 )
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from synth.detect.blocks import VIFM, MultiScaleAttention, WeightedSum, c2f_ms
+from synth.detect.papers.blocks import VIFM, MultiScaleAttention, WeightedSum, c2f_ms
 from synth.detect.yolo import SPPF, ADown, C2f, C3Ghost, Conv, GhostConv
 
 WIDTHS = (64, 128, 256)  # channels at strides 8, 16 and 32

@@ -6,10 +6,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from synth.datasets.dataset import Dataset
-from synth.detect.detector import LateFusion
 from synth.detect.devices import to_network
-from synth.detect.fusion import thumbnail
-from synth.detect.scoring import member_f1, run_members
+from synth.detect.papers.fusion import LateFusion, thumbnail
+from synth.detect.papers.members import member_f1, run_members
 
 MAX_STEPS, LAPS, BATCH = 600, 30, 32
 SMOOTHING = 0.2  # keeps the weights within about 0.1 to 0.9, so that a merge hears both

@@ -1,4 +1,4 @@
-"""Late fusion's parts: the illumination-aware network, and the weighted merge of boxes."""
+"""Late fusion: the illumination-aware network, and how it weighs two detectors."""
 
 from itertools import pairwise
 
@@ -7,10 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from synth.core.boxes import Boxes, pairwise_iou
-from synth.core.frame import Frame
+from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.pixels.images import to_grey, to_rgb
 from synth.datasets.pixels.tone import to_uint8
-from synth.detect import inputs
+from synth.detect import devices, inputs
+from synth.detect.detector import Detector, SingleDetector
+from synth.detect.labels import relabel
+from synth.detect.networks import count_gflops, count_parameters, load_into
+from synth.detect.spec import Spec
+from synth.detect.storage import StoredModel
 
 THUMBNAIL_PX = 64
 MERGE_IOU = 0.5
@@ -32,6 +37,56 @@ class Selector(nn.Sequential):
         features = 32 * (THUMBNAIL_PX >> 5) ** 2
         head = nn.Flatten(), nn.Dropout(0.3), nn.Linear(features, 32), nn.ReLU(), nn.Linear(32, 2)
         super().__init__(*stages, *head)
+
+    def with_softmax(self) -> nn.Module:
+        return nn.Sequential(self, nn.Softmax(1)).eval()
+
+
+def selector_of(model: StoredModel) -> Selector:
+    selector = Selector()
+    load_into(selector, model.tensors)
+    return selector
+
+
+class LateFusion(Detector):
+    """A detector per camera, and the illumination-aware network that weighs them."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        members: dict[Modality, SingleDetector],
+        selector: Selector,
+        confidence: float,
+        fusion: str | None = None,
+    ) -> None:
+        super().__init__(spec, members["ir"].device, confidence)
+        self.members, self.selector, self.fusion = members, selector.eval(), fusion or "select"
+
+    @torch.no_grad()
+    def weights(self, frame: Frame) -> np.ndarray:
+        """The weights of the RGB and the thermal detector. They sum to 1."""
+        images = devices.to_network(thumbnail(frame)[None], torch.device("cpu"))
+        return self.selector(images)[0].softmax(0).numpy()
+
+    def opinion(self, name: Modality, frame: Frame) -> Boxes:
+        """One member's boxes, in this detector's classes and pixels."""
+        member = self.members[name]
+        boxes = relabel(member(frame), member.classes, self.classes)
+        return inputs.rescaled(boxes, frame.views[name].size_px, frame.views["ir"].size_px)
+
+    def __call__(self, frame: Frame) -> Boxes:
+        weights = self.weights(frame)
+        if self.fusion == "select":
+            boxes = self.opinion(MODALITIES[weights.argmax()], frame)
+        else:
+            boxes = merge_boxes(self.opinion("rgb", frame), self.opinion("ir", frame), weights)
+        return boxes[np.asarray(boxes.score) >= self.confidence]
+
+    def cost(self, frame: Frame) -> tuple[int, float]:
+        counts, costs = zip(*(member.cost(frame) for member in self.members.values()), strict=True)
+        selector = count_gflops(self.selector, 4, THUMBNAIL_PX, THUMBNAIL_PX)
+        members = sum(costs) if self.fusion == "merge" else max(costs)
+        return sum(counts) + count_parameters(self.selector), members + selector
 
 
 def thumbnail(frame: Frame) -> Tensor:

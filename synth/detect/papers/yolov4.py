@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from synth.detect.papers.yolov8 import upsample
 from synth.detect.yolo import SPP, Conv
-from synth.detect.yolov8 import upsample
 
 
 def _mish(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Module:

@@ -7,22 +7,23 @@ import cv2
 import numpy as np
 
 from synth.core.boxes import Boxes
-from synth.detect.inputs import PAD_LEVEL
-from synth.detect.recipe import Augmentation
+from synth.detect import inputs
+from synth.detect.centre.targets import COARSE_FACTOR, FINE_UP_TO_PX
+from synth.detect.labels import joined
+from synth.detect.recipe import Augmentation, ThermalAugmentation
 
-Sample = tuple[np.ndarray, Boxes]  # uint8 (H, W, channels), and its labels
+LabelledImage = tuple[np.ndarray, Boxes]  # uint8 (H, W, channels), and its labels
 
-AIM_AT_OBJECT = 0.5  # share of tiles placed over an object, so that sparse scenes still teach
 MIN_VISIBLE = 0.4  # with less of its box in the tile, an object becomes an ignore region
 MIN_SIDE_PX = 1.0
 
 
 def compose(
-    samples: Sequence[Sample],
+    samples: Sequence[LabelledImage],
     size_px: tuple[int, int],
     settings: Augmentation,
     rng: np.random.Generator,
-) -> Sample:
+) -> LabelledImage:
     """One window from one sample, or a mosaic from four."""
     width, height = size_px
     tiles = [(0, 0, width, height)]
@@ -31,28 +32,26 @@ def compose(
         tiles = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)]
     window = np.empty((height, width, samples[0][0].shape[2]), np.uint8)
     labels = []
-    for (image, boxes), (left, top, right, bottom) in zip(samples, tiles, strict=True):
-        tile_px = right - left, bottom - top
-        matrix = _draw_geometry(image.shape[1::-1], boxes, tile_px, settings, rng)
-        tile, boxes = warp((image, boxes), matrix, tile_px)
+    for sample, (left, top, right, bottom) in zip(samples, tiles, strict=True):
+        tile, boxes = _cut(sample, (right - left, bottom - top), settings, rng)
         window[top:bottom, left:right] = tile
         labels.append(Boxes(boxes.xyxy + (left, top) * 2, boxes.class_id, boxes.ignore))
-    return window, _joined(labels)
+    return window, joined(labels)
 
 
-def mix(first: Sample, second: Sample, rng: np.random.Generator) -> Sample:
+def mix(first: LabelledImage, second: LabelledImage, rng: np.random.Generator) -> LabelledImage:
     """Blend two windows about evenly, so that the objects of both stay visible."""
     share = rng.beta(32, 32)
     image = cv2.addWeighted(first[0], share, second[0], 1 - share, 0).reshape(first[0].shape)
-    return image, _joined([first[1], second[1]])
+    return image, joined([first[1], second[1]])
 
 
-def warp(sample: Sample, matrix: np.ndarray, size_px: tuple[int, int]) -> Sample:
+def warp(sample: LabelledImage, matrix: np.ndarray, size_px: tuple[int, int]) -> LabelledImage:
     """Apply a 2x3 affine map, given in box coordinates, to the pixels and the labels."""
     image, boxes = sample
     linear, shift = matrix[:, :2], matrix[:, 2]
     on_pixel_centres = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
-    warped = cv2.warpAffine(image, on_pixel_centres, size_px, borderValue=(PAD_LEVEL,) * 4)
+    warped = cv2.warpAffine(image, on_pixel_centres, size_px, borderValue=(inputs.PAD_LEVEL,) * 4)
     centre = (boxes.xyxy[:, :2] + boxes.xyxy[:, 2:]) / 2 @ linear.T + shift
     # Turning the inscribed ellipse keeps boxes tight; turning the corners would inflate them.
     half = np.sqrt((boxes.size_px / 2) ** 2 @ (linear**2).T)
@@ -89,9 +88,58 @@ def add_noise(image: np.ndarray, settings: Augmentation, rng: np.random.Generato
     return cv2.add(image, noise, dtype=cv2.CV_8U).reshape(image.shape)
 
 
+def vary_thermal(
+    image: np.ndarray, settings: ThermalAugmentation, rng: np.random.Generator
+) -> np.ndarray:
+    """Give the thermal channel, if there is one, another camera's sharpness, tone and codec."""
+    if image.shape[2] == 3 or settings == ThermalAugmentation():
+        return image
+    grey = np.ascontiguousarray(image[..., -1])
+    blurred, sharpened, compressed = rng.random(3) < settings.share
+    if blurred and settings.blur_px:
+        grey = cv2.GaussianBlur(grey, (0, 0), settings.blur_px * rng.uniform(0.3, 1))
+    if sharpened and settings.sharpen:
+        amount, soft = rng.uniform(0, settings.sharpen), rng.uniform(1, 3)
+        grey = cv2.addWeighted(grey, 1 + amount, cv2.GaussianBlur(grey, (0, 0), soft), -amount, 0)
+    gamma, gain = np.array([settings.gamma, settings.contrast]) ** rng.uniform(-1, 1, 2)
+    levels = np.linspace(0, 1, 256) ** gamma
+    mean = levels[grey[::8, ::8]].mean()
+    levels = mean + gain * (levels - mean) + settings.brightness * rng.uniform(-1, 1)
+    if rng.random() < settings.invert:
+        levels = 1 - levels
+    grey = cv2.LUT(grey, (255 * levels).round().clip(0, 255).astype(np.uint8))
+    if compressed and settings.jpeg_quality < 100:
+        quality = cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(settings.jpeg_quality, 100))
+        grey = np.asarray(cv2.imdecode(cv2.imencode(".jpg", grey, quality)[1], 0))
+    return np.dstack([image[..., :-1], grey])
+
+
+def _cut(
+    sample: LabelledImage,
+    tile_px: tuple[int, int],
+    settings: Augmentation,
+    rng: np.random.Generator,
+) -> LabelledImage:
+    """A tile, often around an object, so that sparse scenes and rare classes still teach."""
+    image, boxes = sample
+    rows, aimed = np.flatnonzero(~boxes.ignore), None
+    if len(rows) and rng.random() < settings.aim:
+        classes = boxes.class_id[rows]
+        aimed = rng.choice(rows[classes == rng.choice(np.unique(classes))])
+    too_large = aimed is not None and boxes.size_px[aimed].max() > FINE_UP_TO_PX
+    if settings.coarse and (too_large or rng.random() < settings.coarse):
+        own_px = image.shape[1], image.shape[0]
+        small_px = inputs.fitted_size(own_px, max(own_px) // COARSE_FACTOR)
+        image = np.atleast_3d(inputs.resize(image, small_px))
+        boxes = inputs.rescaled(boxes, own_px, small_px)
+    target = None if aimed is None else boxes.xyxy[aimed]
+    matrix = _draw_geometry(image.shape[1::-1], target, tile_px, settings, rng)
+    return warp((image, boxes), matrix, tile_px)
+
+
 def _draw_geometry(
     source_px: Sequence[int],
-    boxes: Boxes,
+    target_xyxy: np.ndarray | None,
     tile_px: tuple[int, int],
     settings: Augmentation,
     rng: np.random.Generator,
@@ -101,6 +149,7 @@ def _draw_geometry(
     shear_x, shear_y = (tan(radians(settings.shear_deg * u)) for u in rng.uniform(-1, 1, 2))
     turn = np.array([[cos(angle), -sin(angle)], [sin(angle), cos(angle)]])
     linear = scale * np.array([[1, shear_x], [shear_y, 1]]) @ turn
+    linear[0] *= settings.stretch ** rng.uniform(-1, 1)
     if rng.random() < settings.flip:
         linear[0] *= -1
 
@@ -109,15 +158,7 @@ def _draw_geometry(
     middle, reach = np.array(source_px) / 2, np.array(tile_px) / (2 * scale)
     slack = abs(middle - reach)
     aim = middle + slack * rng.uniform(-1, 1, 2)
-    targets = boxes.xyxy[~boxes.ignore]
-    if len(targets) and rng.random() < AIM_AT_OBJECT:
-        box = targets[rng.integers(len(targets))]
-        near = (box[:2] + box[2:]) / 2 + 0.8 * reach * rng.uniform(-1, 1, 2)
+    if target_xyxy is not None:
+        near = (target_xyxy[:2] + target_xyxy[2:]) / 2 + 0.8 * reach * rng.uniform(-1, 1, 2)
         aim = near.clip(middle - slack, middle + slack)
     return np.column_stack([linear, np.array(tile_px) / 2 - linear @ aim])
-
-
-def _joined(labels: Sequence[Boxes]) -> Boxes:
-    columns = zip(*((boxes.xyxy, boxes.class_id, boxes.ignore) for boxes in labels), strict=True)
-    xyxy, class_id, ignore = map(np.concatenate, columns)
-    return Boxes(xyxy, class_id, ignore)

@@ -1,0 +1,29 @@
+# The recipe of the shipped detector: synth train --preset thermal --out runs/thermal
+# It lies over centre.yaml. Every frame is rendered during the run, and none is real.
+model: centre
+modality: ir
+weights: imagenet
+image_size: 640
+classes: [person, car, truck, bus, bicycle, animal, boat, bird, drone]
+rename: {van: car}
+steps: 80000
+epochs: 100
+batch: 16
+learning_rate: 0.003
+rendered:
+  frames_per_scene: 8
+  windows_per_frame: 12
+  pool_frames: 4096
+  set:
+    classes: [person, car, van, truck, bus, bicycle, animal, boat, bird, drone]
+  environments:
+    - {env: campus, share: 3}
+    - {env: city, share: 1.5}
+    - {env: street, share: 4}
+    - {env: savanna, share: 2.5}
+    - {env: wilderness, share: 1}
+    - {env: farmland, share: 0.7}
+    - {env: forest, share: 0.5}
+    - {env: coast, share: 1}
+    # Between tight boxes and the loose ones of `sky`, since data sets of drones have both.
+    - {env: sky, share: 3, set: {labels.padding_px: 1.5, labels.min_box_px: 6}}

@@ -1,0 +1,1 @@
+"""The three papers' detectors, built on Ultralytics' layers and loss."""

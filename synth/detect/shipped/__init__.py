@@ -1,0 +1,1 @@
+"""The detector that `thermal` names, and its model card."""

@@ -1,0 +1,1 @@
+"""From boxes in each frame to tracks, and from tracks to answers."""
