@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import logging
 import time
 from collections.abc import Callable
@@ -19,7 +18,6 @@ from airsim_envs.cosys import ComponentSegmentation
 from airsim_envs.dialect import ImageType
 from airsim_envs.errors import (
     AirSimError,
-    BadFrameError,
     ConnectionLostError,
     NoServerError,
     ReplyTimeoutError,
@@ -27,11 +25,10 @@ from airsim_envs.errors import (
 from airsim_envs.inventory import Inventory
 from airsim_envs.level import Level
 from airsim_envs.lighting import LightControl
-from airsim_envs.placement import choose_poses
-from airsim_envs.pose import as_vector, unproject
+from airsim_envs.photographer import Photographer
 from airsim_envs.segmentation import Segmentation, StencilSegmentation
 from airsim_envs.settings import check_settings
-from airsim_envs.shot import MaskRegion, Shot, Sighting
+from airsim_envs.shot import Shot
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -128,6 +125,9 @@ class Session:
             self._undo.append(components.restore)
         else:
             self.segmentation = StencilSegmentation(*arguments)
+        self._photographer = Photographer(
+            self.camera, self._aim, self.lighting, self.cast, self.segmentation
+        )
 
     def _measure_light(self) -> None:
         self.camera.move(next(self._aim.overviews()))
@@ -146,87 +146,21 @@ class Session:
     # Shooting
 
     def shoot(self, view: ShotRequest, rng: np.random.Generator) -> Shot:
-        """The same view and generator state give the same shot, whatever went before."""
+        """The same request and generator state give the same shot, whatever went before."""
+        return self.shoot_rig(view, rng)[0]
+
+    def shoot_rig(self, view: ShotRequest, rng: np.random.Generator) -> list[Shot]:
+        """Also by each of `view.others`, some ticks later, but with no daylight pictures."""
         self.prepare()
 
-        def attempt() -> Shot:
+        def attempt() -> list[Shot]:
             # Traffic that the level spawns as it runs would otherwise go without boxes.
             if self.cast.admit(self.inventory.newcomers()):
                 self._staged = False
             self._stage()
-            return self._shoot(view, deepcopy(rng))
+            return self._photographer.shoot(view, deepcopy(rng))
 
         return self._persist(attempt)
-
-    def _shoot(self, view: ShotRequest, rng: np.random.Generator) -> Shot:
-        camera, segmentation = self.camera, self.segmentation
-        self.cast.send_home()
-        camera.move(self._aim.draw(view, rng), view.fov_deg)
-        self.lighting.set(view.daylight or view.light)
-        self.lighting.settle()
-        if any(pool for _, pool in self.cast.pools):
-            self._place_targets(rng)
-        daylight_rgb = None
-        if view.daylight:
-            daylight_rgb = camera.retry(self._lit_scene)
-            self.lighting.set(view.light)
-            self.lighting.settle()
-
-        blanks = itertools.count()
-
-        def capture() -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]:
-            rgb, depth_m, mask, *normals = camera.capture(*camera.image_types)
-            if not (view.daylight or rgb.any()):
-                raise BadFrameError("the scene image is black")
-            # A night, or a mask of id 0 alone, may truly be black. Then it is so twice.
-            if not (rgb.any() and mask.any()) and not next(blanks):
-                raise BadFrameError("an image is black")
-            return rgb, depth_m, normals[0] if normals else None, segmentation.read(mask, depth_m)
-
-        if segmentation.shares_ids:
-            self.client.pause(True)  # nothing may walk between the two masks
-        rgb, depth_m, normals_rgb, region_at = camera.retry(capture)
-        if segmentation.shares_ids:
-            self.client.pause(False)
-        regions = [MaskRegion(material) for material in segmentation.materials]
-        regions += [MaskRegion(actor.material, actor.label) for actor in self.cast.actors]
-        images = rgb, rgb if daylight_rgb is None else daylight_rgb, depth_m, normals_rgb
-        sightings = self._sight(depth_m, region_at)
-        return Shot(*images, region_at, regions, sightings, camera.pose, camera.fov_deg)
-
-    def _sight(self, depth_m: np.ndarray, region_at: np.ndarray) -> dict[int, Sighting]:
-        first_actor = len(self.segmentation.materials)
-        pixels = np.nonzero(region_at >= first_actor)
-        seen, of_pixel, areas = np.unique(
-            region_at[pixels], return_inverse=True, return_counts=True
-        )
-        eye = self._aim.vehicle_start.then(self.camera.pose)
-        points_m = unproject(eye, self.camera.fov_deg, depth_m, *pixels)
-        middles_m = np.column_stack([np.bincount(of_pixel, axis) / areas for axis in points_m.T])
-        actors = (self.cast.actors[region - first_actor] for region in seen)
-        found = self.cast.sight(dict(zip(actors, map(as_vector, middles_m), strict=True)))
-        return {
-            region: Sighting(pose and self._aim.local(pose), is_moving)
-            for region, (pose, is_moving) in zip(seen.tolist(), found, strict=True)
-        }
-
-    def _lit_scene(self) -> np.ndarray:
-        rgb = self.camera.capture(ImageType.SCENE)[0]
-        if not rgb.any():
-            raise BadFrameError("the daylight image is black")
-        return rgb
-
-    def _place_targets(self, rng: np.random.Generator) -> None:
-        def look() -> tuple[np.ndarray, np.ndarray]:
-            depth_m, mask = self.camera.capture(ImageType.DEPTH, ImageType.SEGMENTATION)
-            return depth_m, self.segmentation.read(mask, depth_m, exact=False)
-
-        depth_m, region_at = self.camera.retry(look)
-        eye = self._aim.vehicle_start.then(self.camera.pose)
-        materials, fov_deg = self.segmentation.materials, self.camera.fov_deg
-        self.cast.place(
-            choose_poses(self.cast.pools, eye, fov_deg, depth_m, region_at, materials, rng)
-        )
 
     # Losing the simulator, and leaving it
 

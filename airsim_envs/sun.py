@@ -14,9 +14,9 @@ from airsim_envs.pose import focal_length_px, unproject
 from airsim_envs.shot import Shot
 
 _GRID_PX = 200  # shapes are judged at about this width
-_MOST_SAMPLES = 1500  # of one picture
+_MOST_SAMPLES = 3000  # of one picture
 _AMBIENT = 0.2  # light in the shade, over that of the sun
-_REACH_PX = np.geomspace(1.5, 60, 9, dtype=np.float32)  # where to look for what casts a shadow
+_REACH_PX = np.geomspace(1.5, 60, 14, dtype=np.float32)  # where to look for what casts a shadow
 _LEAST_LEAD = 0.1  # in correlation, of the best direction over any on the other side
 
 
@@ -34,10 +34,8 @@ class _Evidence:
         self._depth_m = shot.depth_m.clip(max=1e5)
         self._focal_px = focal_length_px(width, shot.fov_deg)
         self._rotation = shot.camera.rotation.astype(np.float32)
-        rng = np.random.default_rng(0)
-        rows, columns = (
-            rng.integers(step, side - step, 8 * _MOST_SAMPLES) for side in (height, width)
-        )
+        rng, count = np.random.default_rng(0), min(_MOST_SAMPLES, height * width // 16)
+        rows, columns = (rng.integers(step, side - step, 8 * count) for side in (height, width))
         cross = rows + step * np.c_[[0, -1, 1, 0, 0]], columns + step * np.c_[[0, 0, 0, -1, 1]]
         points = unproject(shot.camera, shot.fov_deg, self._depth_m, *cross)
         points = ((points - shot.camera.position_m) @ self._rotation).astype(np.float32)
@@ -49,11 +47,10 @@ class _Evidence:
         usable = (regions == regions[0]).all(0) & (bend_m < grid_m) & (points[0, :, 0] < 1e4)
 
         brightness = np.log(shot.daylight_rgb[rows, columns, 1] + np.float32(2))
-        # Open ground says little, so slopes and dark spots are kept first, up to half of all.
-        telling = np.abs(normals @ self._rotation[2]) < 0.9
-        telling |= brightness - _group_means(brightness[None], regions[0])[0] < -0.25
-        first = np.flatnonzero(usable & telling)[: _MOST_SAMPLES // 2]
-        kept = np.append(first, np.flatnonzero(usable & ~telling))[:_MOST_SAMPLES]
+        # Open ground says little, so slopes are kept first, up to half of all.
+        is_sloped = np.abs(normals @ self._rotation[2]) < 0.9
+        first = np.flatnonzero(usable & is_sloped)[: count // 2]
+        kept = np.append(first, np.flatnonzero(usable & ~is_sloped))[:count]
         self._points, self._normals, self._grid_m = points[0, kept], normals[kept], grid_m[kept]
         self._regions = regions[0, kept]
         self.brightness = self._within_regions(brightness[None, kept])[0]
@@ -67,14 +64,14 @@ class _Evidence:
         height, width = self._depth_m.shape
         suns = suns.astype(np.float32) @ self._rotation
         direct = np.maximum(suns @ self._normals.T, 0)
-        start = (self._points + self._normals * self._grid_m[:, None]).T[:, None]
+        start = (self._points + self._normals * self._grid_m[:, None] / 3).T[:, None]
         for reach_px in _REACH_PX:
             ahead, right, down = start + suns.T[..., None] * (reach_px * self._grid_m)
             per_m = self._focal_px / np.maximum(ahead, 0.1)
             rows = (down * per_m + height / 2).astype(np.intp).clip(0, height - 1)
             columns = (right * per_m + width / 2).astype(np.intp).clip(0, width - 1)
             behind_px = (ahead - self._depth_m[rows, columns]) / self._grid_m
-            direct *= (behind_px < 1) | (behind_px > 10 + 2 * reach_px)
+            direct *= (behind_px < 0.5) | (behind_px > 25 + 2 * reach_px)
         return self._within_regions(np.log(_AMBIENT + direct))
 
 

@@ -1,6 +1,7 @@
 """Worlds for the stand-in, drawn by the embedded renderer."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from unittest import mock
@@ -13,7 +14,7 @@ from synth.render.embedded import SceneRenderer
 from synth.world.assets.catalogue import asset
 from synth.world.build import build_scene
 from synth.world.mesh import MeshBuilder
-from synth.world.scene import INSTANCE, MARK, Terrain, Viewpoint
+from synth.world.scene import INSTANCE, MARK, Terrain, Viewpoint, posed
 from synth.world.surfaces import draw_surfaces
 from tests.airsim.standin import Actor
 
@@ -134,8 +135,10 @@ class SceneWorld:
     def __init__(self, scene, classes):
         self.scene = scene
         names = [*(name.title() for name in classes), "Prop"]
-        class_ids = enumerate(scene.instances["class_id"])
-        self.actors = {f"{names[class_id]}_{n}": Actor("mesh") for n, class_id in class_ids}
+        self.actors = {
+            f"{names[instance['class_id']]}_{n}": Actor("mesh", pose_of(instance))
+            for n, instance in enumerate(posed(scene.instances, scene.terrain, 0.0))
+        }
         self.actors["Ground"] = Actor(GROUND)
         self._draw = lru_cache(partial(draw, scene))
 
@@ -144,14 +147,112 @@ class SceneWorld:
         return rgb, np.where(np.isinf(depth_m), -1, instance_at % len(self.actors)), depth_m
 
 
+class TouringWorld:
+    """Shows one view after another of the embedded back end's scenes, as a real level would.
+
+    Each thing that is not a target belongs to an actor named after its main material, and so does
+    each kind of ground. Targets are played by a fixed company of actors. No part has an id.
+    """
+
+    assets = ()
+    _COMPANY = 700  # of each class
+
+    def __init__(self, config):
+        self._config, self._materials = config, list(config.materials)
+        self.actors = {f"Scenery_{name}": Actor("mesh") for name in self._materials}
+        for label in config.classes:
+            names = (f"{label.title()}_{n}" for n in range(self._COMPANY))
+            self.actors |= dict.fromkeys(names, Actor("mesh", at(0, 0, 1000)))
+        self._number = {name: number for number, name in enumerate(self.actors)}
+
+    def description(self):
+        """The `airsim` section that its user would write."""
+        rules = [{"pattern": f"scenery_{name}", "material": name} for name in self._materials]
+        for label in self._config.classes:
+            material = {"person": "shirt", "animal": "fur"}.get(label, "car_body")
+            material = "painted_metal" if label in ("bicycle", "boat") else material
+            rules.append({"pattern": rf"{label}_\d+", "material": material, "label": label})
+        return {"meshes": rules, "area": {"north_m": 100, "east_m": 100}}
+
+    def show(self, scene):
+        self.scene, self._pictures, self._view = scene, {}, None
+        self._main_material = np.array([self._main_material_of(mesh) for mesh in scene.meshes])
+
+    def _main_material_of(self, mesh):
+        corners = mesh.corners[..., :3]
+        sides = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        names = [part.material for part in mesh.parts]
+        main = names[np.bincount(mesh.part, np.linalg.norm(sides, axis=1)).argmax()]
+        return self._materials.index("wall" if "wall" in names else main)
+
+    def render(self, actors, pose, fov_deg, size_px, sun, weather):
+        if self._view != (pose, fov_deg, size_px):
+            self._view, self._pictures = (pose, fov_deg, size_px), {}
+        # Like a simulator that was started at this scene's latitude.
+        latitude_deg = math.copysign(1, sun.latitude_deg) * self.scene.conditions.latitude_deg
+        light = sun._replace(latitude_deg=latitude_deg), weather.get(FOG, 0)
+        if light not in self._pictures:
+            scene = replace(self.scene, conditions=conditions_at(*light))
+            rgb, instance_at, depth_m = draw(scene, pose, fov_deg, size_px)
+            if not self._pictures:
+                self._actor_at, self._depth_m = self._cast(instance_at, depth_m), depth_m
+            self._pictures[light] = rgb
+        return self._pictures[light], self._actor_at, self._depth_m
+
+    def _cast(self, instance_at, depth_m):
+        """The actor at each pixel. This also fills `placed` with the targets' actors."""
+        scene, (pose, fov_deg, (width, height)) = self.scene, self._view
+        view = viewpoint_of(pose, fov_deg)
+        y, x = (np.mgrid[:height, :width].T + 0.5 - (height / 2, width / 2)).T / view.focal_px(
+            width
+        )
+        rays = np.dstack([x, y, np.ones_like(x)]) @ view.axes[:, :2]
+        points_m, tile_m = (
+            view.position_m[:2] + rays * depth_m.clip(0, 1e4)[..., None],
+            scene.terrain.size_m,
+        )
+        column, row = (points_m / tile_m % 1 * len(scene.ground)).astype(int).T
+        actor_at = scene.surfaces.rows["material"][scene.ground[row.T, column.T]]
+        instances = posed(scene.instances, scene.terrain, 0.0)
+        actor_at = np.where(
+            instance_at < 0, actor_at, self._main_material[instances["mesh"]][instance_at]
+        )
+        is_target = np.append(instances["class_id"] >= 0, False)[instance_at]
+        # The world repeats, and each copy of a target is an actor of its own.
+        shown = instance_at[is_target]
+        tiles = np.round((points_m[is_target] - instances["position_m"][shown, :2]) / tile_m)
+        copies, copy_at = np.unique(np.column_stack([shown, tiles]), axis=0, return_inverse=True)
+        self.placed, counts = {}, Counter()
+        for number, *tile in copies:
+            instance = instances[int(number)]
+            label = self._config.classes[instance["class_id"]]
+            counts[label] += 1
+            pose = pose_of(instance, np.append(tile, 0) * tile_m)
+            step_m = tuple(instance["velocity_m_s"][1::-1] / 600)
+            self.placed[f"{label.title()}_{counts[label]}"] = Actor(
+                "mesh", pose, metres_a_tick=step_m
+            )
+        numbers = np.array([self._number[name] for name in self.placed], int)
+        actor_at[is_target] = numbers[copy_at.ravel()]
+        return np.where(np.isinf(depth_m), -1, actor_at)
+
+
+def pose_of(instance, shift_m=0.0):
+    east_m, north_m, up_m = instance["position_m"] + shift_m
+    return at(north_m, east_m, -up_m, 90 - math.degrees(instance["turn_rad"][0]))
+
+
+def viewpoint_of(pose, fov_deg):
+    return Viewpoint((pose[1], pose[0], -pose[2]), *angles_deg(pose), fov_deg, -pose[2])
+
+
 def draw(scene, pose, fov_deg, size_px):
     """The picture, the instance at each pixel (-1 for none) and depth."""
     instances = scene.instances.copy()
     instances["class_id"] = np.arange(len(instances))  # so that the object map names every one
     with mock.patch.object(shadows, "EXPOSURE_TEXELS", 32):  # quick; it only shades the ground
         renderer = SceneRenderer(replace(scene, instances=instances), _config(size_px))
-    view = Viewpoint((pose[1], pose[0], -pose[2]), *angles_deg(pose), fov_deg, -pose[2])
-    buffers = renderer.render(view)
+    buffers = renderer.render(viewpoint_of(pose, fov_deg))
     instance_at = np.append(-1, buffers.objects.class_id)[buffers.object_map]
     return photo(buffers.rgb), instance_at, buffers.depth_m
 

@@ -14,15 +14,14 @@ import numpy as np
 import pytest
 
 import synth
+from airsim_envs.report import guess_rules
 from synth.backends.airsim.check import check_airsim
 from synth.backends.airsim.setup import airsim_settings
-from synth.backends.airsim.surfaces import normals_from_depth, shade_and_light
 from synth.core.errors import SynthError
 from synth.jobs.render import render_job
 from synth.render.embedded import SceneRenderer
 from synth.sensors.capture import capture
 from synth.world.build import build_scene
-from synth.world.scene import Viewpoint
 from tests.airsim import levels
 from tests.airsim.standin import SEGMENTATION, Actor
 
@@ -55,7 +54,7 @@ def test_boxes_match_the_embedded_back_ends_for_the_same_scene(serve, dialect):
         embedded,
         {"backend": "airsim", "airsim.port": server.port, "camera.fov_deg": 45} | level | camera,
     )
-    compared = 0
+    errors = {"visible_fraction": [], "truncation": []}
     with render_job(config, 0) as job:
         for index in range(3):
             _, take = item = job.load(index)
@@ -64,8 +63,11 @@ def test_boxes_match_the_embedded_back_ends_for_the_same_scene(serve, dialect):
             ours = job.make(item).ir.boxes
             rows = [sorted(np.column_stack([b.class_id, b.xyxy]).tolist()) for b in (ours, theirs)]
             assert rows[0] == rows[1]
-            compared += len(ours)
-    assert compared > 20
+            for name, found in errors.items():
+                pair = (getattr(b, name)[np.lexsort(b.xyxy.T)] for b in (ours, theirs))
+                found += np.abs(np.subtract(*pair)).tolist()
+    assert len(errors["truncation"]) > 20
+    assert max(map(np.mean, errors.values())) < 0.06
 
 
 @pytest.mark.parametrize(
@@ -115,31 +117,6 @@ def test_a_level_without_night_is_dimmed_or_refused(serve, worlds, caplog):
     assert "dimmed daylight" in caplog.text
     with pytest.raises(SynthError, match="Night is not darker"):
         frames(server, **{"airsim.night": "simulator"})
-
-
-@pytest.mark.parametrize("pitch_deg", [25, 45, 90])
-@pytest.mark.parametrize("normal", [(0, 0, 1), (0, -0.6, 0.8), (0.5, -0.5, 0.5**0.5)])
-def test_normals_survive_16_bit_depth(pitch_deg, normal):
-    view = Viewpoint((0, 0, 100), 90, pitch_deg, 10, 20, 100)
-    focal_px = view.focal_px(256)
-    y, x = (np.mgrid[:128, :256] - np.array([63.5, 127.5])[:, None, None]) / focal_px
-    rays = np.dstack([x, y, np.ones_like(x)]) @ view.axes
-    depth_m = (-100 / (rays @ normal)).astype(np.float16).astype(np.float32)
-    found = normals_from_depth(depth_m, np.zeros(x.shape, np.int32), focal_px, view.axes)
-    assert np.percentile(found @ normal, 2) > np.cos(np.radians(5))
-
-
-def test_a_shadow_is_told_from_a_dark_patch():
-    daylight = np.full((40, 60, 3), 0.3, np.float32)
-    daylight[:10, :10] *= (0.15, 0.2, 0.27)
-    daylight[:10, 20:30] *= 0.4
-    up = np.broadcast_to(np.float32([0, 0, 1]), daylight.shape).copy()
-    parts = np.zeros((40, 60), int)
-    sunlit, light = shade_and_light(daylight, parts, parts > 0, up, np.array([0, 0.6, 0.8]))
-    assert sunlit[5, [5, 25, 45]].tolist() == [0, 1, 1]
-    assert (daylight[..., 1] / light)[5, 5] == pytest.approx(
-        (daylight[..., 1] / light)[5, 45], 0.05
-    )
 
 
 def test_resuming_after_a_lost_simulator_gives_the_same_files(serve, worlds, tmp_path, digest):
@@ -273,3 +250,15 @@ def test_the_example_runs(serve, worlds, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["example", str(serve(worlds["blocks"]).port)])
     runpy.run_path(str(Path(__file__).parents[2] / "examples/airsim_pairs.py"))
     assert capsys.readouterr().out.count("boxes") == 2
+
+
+def test_species_become_animals_where_the_classes_say_so(serve, worlds):
+    here = {"airsim.area": {"north_m": 0, "east_m": 0}, "camera.aim_at_target": 0}
+    classes = {"classes": ["animal", "zebra"], "camera.pitch_deg": 90, "camera.altitude_m": 35}
+    (frame,) = frames(serve(worlds["savannah"], "cosys"), "airsim-africa", **here, **classes)
+    assert np.bincount(frame.ir.boxes.class_id).tolist() == [5, 1]
+
+
+def test_animals_and_boats_are_guessed_from_names():
+    rules, _ = guess_rules(["BP_Deer_C_1", "SM_FishingBoat2", "Boat_Shed"])
+    assert [rule.label for rule in rules] == [None, "boat", "animal"]

@@ -15,7 +15,7 @@ from synth.backends.airsim.setup import SizeArgument, airsim_config, open_sessio
 from synth.config.environments import Environment
 from synth.config.layers import Overrides
 from synth.core.errors import SynthError
-from synth.core.files import write_atomic
+from synth.core.files import refuse_file_as_folder, write_atomic
 
 
 def check_airsim(
@@ -34,6 +34,8 @@ def check_airsim(
     path = None if write is None else Path(write).expanduser()
     if path and path.exists():
         raise SynthError(f"{path} exists. Give --write the name of a new file.")
+    if path:
+        refuse_file_as_folder(path.parent)
     problems: list[str] = []
     with open_session(config) as session:
         report = asdict(inspect_level(session)) | {"sun": None, "targets_in_shot": None}

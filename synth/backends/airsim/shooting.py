@@ -1,6 +1,5 @@
 """Asks a prepared session for each frame's view, light and weather."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,14 +19,12 @@ from synth.world.scene import Terrain, Viewpoint
 from synth.world.schedule import slot_of, split_of, wants_night
 from synth.world.viewpoints import draw_viewpoint
 
-log = logging.getLogger(__name__)
 _LOW_SUN = 0.15  # sine of its elevation; a picture by a lower sun says little about albedo
 _AFTERNOON_H = 14.0  # the shadows that are still cool at night
 _FULL_FOG_VISIBILITY_M = 100.0  # an estimate: AirSim's fog amount has no unit
 _SURVEY_LIGHT = LightSetting(15.0)
 _SURVEY_YAWS_DEG = (10, 130, 250)
-_UPSTREAM_TURN_DEG = 180.0  # the servers' light shines toward the sun's bearing
-_SAME_TURN_DEG = 20.0  # what a measurement may be off by
+_SAME_SIDE_DEG = 60.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class LevelSun:
 
     def __str__(self) -> str:
         if self.turn_deg is not None:
-            return f"follows the clock, {self.turn_deg:.0f} degrees from its true bearing"
+            return f"follows the clock, {'opposite' if self.turn_deg else 'at'} its true bearing"
         if self.fixed:
             return "stands still at bearing {:.0f}, {:.0f} degrees up".format(*self.fixed)
         return "stands still, and the pictures do not show where"
@@ -65,12 +62,10 @@ def measure_sun(session: Session, config: RenderConfig) -> LevelSun:
     found = find_sun(session.shoot(r, generator(0, n, "sun")) for n, r in enumerate(requests))
     if not session.lighting.has_night:
         return LevelSun(fixed=found)
-    if found is None:
-        return LevelSun(_UPSTREAM_TURN_DEG)
+    # The servers' source has the light shine toward the sun's bearing. Pictures may overrule that.
     true = _true_sun(session.lighting.latitude_deg, _SURVEY_LIGHT)
-    turn_deg = round(found.azimuth_deg - true.azimuth_deg)
-    exact_deg = 180 * round(turn_deg / 180)
-    return LevelSun((exact_deg if abs(turn_deg - exact_deg) <= _SAME_TURN_DEG else turn_deg) % 360)
+    off_deg = abs((found.azimuth_deg - true.azimuth_deg + 180) % 360 - 180) if found else 180
+    return LevelSun(turn_deg=0 if off_deg < _SAME_SIDE_DEG else 180)
 
 
 def _weather(conditions: Conditions) -> dict[WeatherEffect, float]:

@@ -1,0 +1,145 @@
+"""The heat balance, for the pixels of a shot."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from synth.backends.airsim.patches import Actors, Patches, cut_patches
+from synth.backends.airsim.shelter import Shelter
+from synth.backends.airsim.surfaces import Appearance, region_means
+from synth.backends.airsim.take import Take
+from synth.config.render import RenderConfig
+from synth.physics.radiance import ZERO_C_K
+from synth.render import shading
+from synth.render.filters import blur
+from synth.render.lighting import lighting_for
+from synth.render.response import past_suns, thermal_response
+from synth.world.climate import Conditions
+from synth.world.surfaces import Surfaces, draw_surfaces
+
+_SUNLESS_COVER = 0.75
+_RECENTLY_DRIVEN = 0.3  # of the vehicles that stand still
+_LEAST_CONTRAST = 0.12  # in log albedo: a plainer picture is not stretched to a full texture
+
+
+def thermal_radiance(
+    take: Take, seen: Appearance, actors: Actors, config: RenderConfig, rng: Generator
+) -> np.ndarray:
+    conditions, is_sky = take.conditions, np.isinf(take.shot.depth_m)
+    coat_chance = 0.8 - (conditions.mean_air_k - ZERO_C_K - 10) / 12
+    patches = cut_patches(take.shot, seen, actors, coat_chance, rng)
+    patch_at = patches.patch_at
+    surfaces, engine = _draw(patches, actors, conditions, config, rng)
+    mean_log = region_means(seen.log_albedo, patch_at, ~is_sky)
+    surfaces.rows["colour"] = np.exp(mean_log)[:, None]
+    response, per_darkness_k = _response(conditions, surfaces)
+    commonest = np.bincount(patch_at[::4, ::4].ravel()).argmax()
+    light = lighting_for(conditions, response[commonest])
+
+    on_actor = actors.body_at >= 0
+    darkness = np.clip(mean_log[patch_at] - seen.log_albedo, -2, 2)
+    # The rim of a shadow is neither lit nor shaded, and its albedo is not to be trusted.
+    darkness *= 1 - cv2.morphologyEx(seen.sunlit, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    contrast = np.sqrt(region_means(darkness**2, patch_at, ~is_sky)).clip(min=_LEAST_CONTRAST)
+    # The picture's texture is the surface's. On an actor it is mostly shine and folds.
+    texture = np.clip(darkness / contrast[patch_at], -2.5, 2.5) * ~on_actor
+    texture += _mottle(seen.points_m, on_actor, rng)
+    extra_k = response["texture_k"][patch_at] * texture + per_darkness_k[patch_at] * darkness
+    extra_k += surfaces.rows["engine_k"][patch_at] * patches.heat
+    extra_k += _under_vehicles_k(seen, actors, engine, conditions, rng)
+
+    passing = np.append(actors.is_moving | actors.is_person, False)[actors.body_at]
+    shelter = Shelter(seen.points_m, seen.normals, ~is_sky & ~passing)
+    openness, sun_past = shelter.sky(), shelter.sun(past_suns(conditions))
+    sun_now = seen.sunlit
+    if conditions.cloud_cover > _SUNLESS_COVER:
+        sun_now = blur(sun_now, patch_at.shape[1] / 100)
+
+    # TEMPORARY until shade_thermal takes these shares itself.
+    up = 0.5 + 0.5 * seen.normals[..., 2]
+    earlier_k = np.maximum((response["past_sun_k"][patch_at] * seen.normals).sum(-1), 0)
+    extra_k += earlier_k * (sun_past - 0.4 - 0.6 * sun_now)
+    extra_k += response["sky_k"][patch_at] * up * (openness - 0.8 - 0.2 * sun_now)
+    response["texture_k"], surfaces.rows["engine_k"] = 1, 0
+    radiance = np.empty(is_sky.shape, np.float32)
+    rows = np.where(is_sky, shading.SKY, patch_at)
+    shading.shade_thermal(
+        light,
+        surfaces.rows,
+        response,
+        rows,
+        seen.normals,
+        seen.points_m,
+        sun_now,
+        extra_k,
+        radiance,
+    )
+    return radiance
+
+
+def _draw(
+    patches: Patches, actors: Actors, conditions: Conditions, config: RenderConfig, rng: Generator
+) -> tuple[Surfaces, np.ndarray]:
+    """A surface for each patch, and how warm each actor's engine is, from 0 to 1."""
+    owner, count = patches.owner, len(actors.region)
+    engine, heated = rng.random((2, owner.max() + 1)) ** np.c_[[3, 1]]
+    warmth = rng.uniform(0.15, 1, count) * (rng.random(count) < _RECENTLY_DRIVEN)
+    warmth[actors.is_moving] = 1
+    engine[:count] = warmth * rng.uniform(0.3, 1, count)
+    idle = rng.random(count) ** (4 if conditions.night else 1.5)
+    heated[:count] = np.maximum(warmth * rng.random(count), idle)
+    row_of = {name: row for row, name in enumerate(config.materials)}
+    material = np.array([row_of[name] for name in patches.materials])
+    surfaces = draw_surfaces(config.materials, material, rng, owner, engine[owner], heated[owner])
+    # A closed car stores heat behind its glass.
+    soak_k = np.zeros(len(engine))
+    soak_k[:count] = rng.uniform(-1, 3 if conditions.night else 8) * rng.uniform(0.3, 1.3, count)
+    soak_k[:count] *= actors.is_vehicle
+    surfaces.rows["offset_k"] += soak_k[owner]
+    return surfaces, engine[:count]
+
+
+def _response(conditions: Conditions, surfaces: Surfaces) -> tuple[np.ndarray, np.ndarray]:
+    """Also the extra sun, in kelvin, that a spot absorbs by being e times darker than its patch."""
+
+    def response_at(brightness: float) -> np.ndarray:
+        rows = surfaces.rows.copy()
+        rows["colour"] *= brightness
+        return thermal_response(conditions, replace(surfaces, rows=rows))
+
+    def level_k(response: np.ndarray) -> np.ndarray:
+        sunny_k = response["sun_k"] * max(conditions.sun[2], 0) + response["past_sun_k"][:, 2]
+        return response["sky_k"] + sunny_k
+
+    return response_at(1), level_k(response_at(np.exp(-0.5))) - level_k(response_at(np.exp(0.5)))
+
+
+def _mottle(points_m: np.ndarray, is_fine: np.ndarray, rng: Generator) -> np.ndarray:
+    """Unevenness that no visible picture shows, such as damp in the ground or a loose coat."""
+    noise = rng.standard_normal((64, 64), np.float32)
+    noise = 0.3 * noise + blur(noise, 2.0) * 2.5
+    places = cv2.transform(points_m, np.array([[1, 0.3, 0.9], [-0.3, 1, 0.7]]))
+    places *= np.where(is_fine, np.float32(3), np.float32(0.5))[..., None]
+    return cv2.remap(noise, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+
+
+def _under_vehicles_k(
+    seen: Appearance, actors: Actors, engine: np.ndarray, conditions: Conditions, rng: Generator
+) -> np.ndarray:
+    """A parked vehicle keeps the night sky off the ground beneath it, and its engine warms that."""
+    kelvin = np.zeros(actors.body_at.shape, np.float32)
+    parked = np.flatnonzero(actors.is_vehicle & ~actors.is_moving)
+    if not len(parked):
+        return kelvin
+    luck = rng.random((2, len(parked)))
+    warmer_k = 2.5 * luck[0] * conditions.night + 5 * luck[1] * engine[parked]
+    corners_px = actors.bodies.corners_px(seen.to_ray, margin_m=0.15)[parked][:, [0, 2, 6, 4]]
+    for outline, value in zip(
+        (corners_px.clip(-1e4, 1e4) * 8).astype(np.int32), warmer_k, strict=True
+    ):
+        cv2.fillConvexPoly(kelvin, outline.copy(), float(value), shift=3)
+    range_m = np.median(np.linalg.norm(actors.bodies.base_m[parked], axis=1))
+    is_ground = (actors.body_at < 0) & (seen.normals[..., 2] > 0.95)
+    return blur(kelvin, 0.25 * seen.focal_px / max(range_m, 5)) * is_ground
