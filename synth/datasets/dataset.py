@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from synth.core.boxes import Boxes
+from synth.core.boxes import NO_CLASS, Boxes
 from synth.core.frame import MODALITIES, Frame, Modality, View
 from synth.datasets.pixels import images, palettes
 from synth.datasets.pixels.camera_tags import LENS_KEYS, POSITION_KEYS, read_camera_tags
@@ -43,6 +43,37 @@ class CameraFile(NamedTuple):
     file: str
     labels: LabelFile | None = None
     cutout: Cutout | None = None
+
+    def size_px(self) -> tuple[int, int]:
+        if self.cutout:
+            return self.cutout.size_px(self.file)
+        return images.read_header(self.file).size_px
+
+
+class UnknownLabels(NamedTuple):
+    """For a picture that nobody labelled although its twin shows objects: all of it is ignored."""
+
+    file: str = ""
+
+    def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes:
+        return Boxes(np.array([0, 0, *size_px]), np.array([NO_CLASS]))
+
+
+class BorrowedLabels(NamedTuple):
+    """The labels of a registered partner that has another size."""
+
+    lender: CameraFile
+
+    @property
+    def file(self) -> str:
+        return self.lender.labels.file if self.lender.labels else ""
+
+    def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes:
+        width, height = self.lender.size_px()
+        boxes = (
+            self.lender.labels.read((width, height), problems) if self.lender.labels else Boxes()
+        )
+        return boxes.scaled(size_px[0] / width, size_px[1] / height)
 
 
 class FrameEntry(NamedTuple):
@@ -121,7 +152,26 @@ class Dataset:
     def labelled_modality(self, index: int, prefer: Modality = "ir") -> Modality:
         """The camera whose labels stand for the frame: `prefer`, unless only the other has any."""
         pictures = self.entries[index].pictures
-        return max(pictures, key=lambda name: (pictures[name].labels is not None, name == prefer))
+
+        def rank(name: Modality) -> tuple[bool, bool, bool]:
+            return self.is_labelled(index, name), pictures[name].labels is not None, name == prefer
+
+        return max(pictures, key=rank)
+
+    def is_labelled(self, index: int, modality: Modality) -> bool:
+        """False for a picture whose labels are unknown. One without a label file is background."""
+        return not isinstance(self.entries[index].pictures[modality].labels, UnknownLabels)
+
+    @property
+    def labelled_cameras(self) -> tuple[Modality, ...]:
+        """`modalities` without a camera whose labels are all unknown."""
+        return tuple(
+            name
+            for name in MODALITIES
+            if any(
+                name in e.pictures and self.is_labelled(n, name) for n, e in enumerate(self.entries)
+            )
+        )
 
     def meta(self, index: int) -> dict[str, Any]:
         """What is known of the frame. It has no position unless that was asked for."""
@@ -151,8 +201,7 @@ class Dataset:
 
     def size_px(self, index: int, modality: Modality) -> tuple[int, int]:
         """Width and height."""
-        file, _, cutout = self.entries[index].pictures[modality]
-        return cutout.size_px(file) if cutout else images.read_header(file).size_px
+        return self.entries[index].pictures[modality].size_px()
 
     def boxes(
         self,

@@ -13,10 +13,11 @@ import numpy as np
 
 from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets.outlines import enclosing_corners
-from synth.datasets.problems import Problem, bad_file
+from synth.datasets.problems import Problem, bad_file, warning
 
 IGNORE_CLASS = "ignore"
 DONT_CARE = "DontCare"
+_DONT_CARE_KEYS = ("dontcare", "dont care", "ignored regions", "ignored region")
 HAIR_SHARE, HAIR_PX = 0.01, 2.0  # of the image's side; the larger applies
 
 
@@ -27,7 +28,7 @@ def class_key(name: str) -> str:
 
 
 def is_dont_care(name: str) -> bool:
-    return class_key(name) in ("dontcare", "dont care", "ignored regions", "ignored region")
+    return class_key(name) in _DONT_CARE_KEYS
 
 
 def ignore_class_id(classes: Sequence[str]) -> int | None:
@@ -73,6 +74,7 @@ class Rows:
         self._class_id: list[int] = []
         self._ignore: list[bool] = []
         self._optional: dict[str, dict[int, Any]] = {}
+        self._warned: set[str] = set()
 
     def report(self, kind: str, where: int | str, message: str, severity: str = "error") -> None:
         """`where` is a line number or, in a file without useful lines, the name of a record."""
@@ -80,6 +82,12 @@ class Rows:
             self.problems.append(Problem(kind, self.file, None, f"{where}: {message}", severity))
         else:
             self.problems.append(Problem(kind, self.file, where, message, severity))
+
+    def report_once(self, kind: str, message: str) -> None:
+        """A warning about the file as a whole."""
+        if kind not in self._warned:
+            self._warned.add(kind)
+            self.problems.append(warning(kind, self.file, message))
 
     def add(
         self,

@@ -35,7 +35,9 @@ def source(make, content):
             [{"bbox": [], "segmentation": {"size": [100, 200], "counts": [105, 3, 19892]}}],
             [("car", 1, 5, 2, 8)],
         ),
-        ([{"bbox": [50, 50, 40, 20, 1.5707963]}], [("car", 40, 30, 60, 70)]),
+        ([{"bbox": [30, 40, 40, 20, 1.5707963]}], [("car", 40, 30, 60, 70)]),
+        ([{"bbox": [30, 40, 40, 20], "attributes": {"rotation": 90}}], [("car", 40, 30, 60, 70)]),
+        ([{"attributes": {"rotation": 0.0}}], [CAR]),
     ],
 )
 def test_annotations(make, rows, changes, expected):
@@ -57,7 +59,8 @@ def test_annotations(make, rows, changes, expected):
         (json.dumps(document({}), indent=1)[:-30], r"json:\d+: is not valid JSON"),
         ('{"images": [], "annotations": [{"id": 1}], "categories": []}', "'image_id' is missing"),
         ("", "json:1: is not valid JSON"),
-        ('{"images": ' + "[" * 100_000, "does not have COCO's"),
+        ('{"images": ' + "[" * 100_000, "nests too deeply"),
+        (document({"bbox": [50, 50, 40, 20, 90]}), "convention is unknown"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
@@ -107,7 +110,7 @@ def test_missing_images_and_orphan_annotations_are_errors(make):
     content = document({}, {"image_id": 99})
     content["images"].append({"id": 2, "file_name": "gone.jpg"})
     kinds = [problem["kind"] for problem in check_dataset(source(make, content))["problems"]]
-    assert kinds == ["missing-image", "orphan-label"]
+    assert sorted(kinds) == ["missing-image", "orphan-label"]
 
 
 @pytest.mark.parametrize("name", ["../../a.jpg", "/elsewhere/a.jpg", "..\\..\\a.jpg"])

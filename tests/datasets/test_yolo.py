@@ -102,7 +102,8 @@ def test_layouts(make, rows, layout):
     dataset = pickle.loads(pickle.dumps(open_dataset(make(LAYOUTS[layout]))))
     assert [(frame.split, frame.stem) for frame in dataset] == [("train", "a"), ("val", "b")]
     assert rows(dataset, 0) == rows(dataset, 1) == [CAR]
-    assert (dataset.format, dataset.problems) == ("yolo", [])
+    assert dataset.format == "yolo"
+    assert [problem.kind for problem in dataset.problems] == ["moved-set"] * ("machine" in layout)
 
 
 def test_a_missing_label_file_is_a_background_frame(yolo):

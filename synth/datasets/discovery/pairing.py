@@ -1,114 +1,48 @@
-"""Joining images to their labels and to the other camera's image, always by name."""
+"""Pairing the two cameras' images into frames, and naming those."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets.dataset import SPLITS, CameraFile, Dataset, FrameEntry
-from synth.datasets.discovery.places import MODALITY_WORDS, Place, fold, read_folder_name
-from synth.datasets.discovery.stems import meta_from_stem, without_export_hash
+from synth.datasets.dataset import SPLITS, Dataset, FrameEntry
+from synth.datasets.discovery import dji
+from synth.datasets.discovery.listing import ListedImage, Listing
+from synth.datasets.discovery.looks import Look, Sampler
+from synth.datasets.discovery.places import Place, frame_key, has_both_cameras, spaced
+from synth.datasets.discovery.sharing import Cameras, drop_unlabelled_copies, share_labels
+from synth.datasets.discovery.stems import meta_from_stem
+from synth.datasets.discovery.words import OTHER_CAMERA, fold, read_words
 from synth.datasets.pixels import images
 from synth.datasets.problems import BadData, Problem, warning
 
 MODALITY_SAMPLE = 24
-_CAMERA = "|".join([*MODALITY_WORDS, "v", "t"])
-_CAMERA_AFFIX = re.compile(rf"^(?:{_CAMERA})[-_ ]|[-_ ](?:{_CAMERA})$", re.IGNORECASE)
+_KAIST_VIDEO = re.compile(r"set-(\d\d)/v-(\d{3})/i(\d{5})$")
+_MAX_CHOICES = 8  # of one camera's copies of a frame
 
-
-class ListedImage(NamedTuple):
-    """One camera's image with its labels, before pairing."""
-
-    place: Place
-    picture: CameraFile
-    meta: dict[str, Any] | None = None
-
-
-Group = tuple[Place, dict[Modality, ListedImage]]
-
-
-@dataclass
-class Listing:
-    """What a format's reader finds."""
-
-    format: str
-    classes: list[str]
-    items: list[ListedImage]
-    problems: list[Problem] = field(default_factory=list)
-    four_channels: bool = False  # each file holds both cameras, as the pages of a TIFF
-
-
-def has_both_cameras(places: Iterable[Place]) -> bool:
-    return {place.modality for place in places} >= set(MODALITIES)
-
-
-def match_labels(
-    pictures: Sequence[Place], labels: Sequence[Place], problems: list[Problem]
-) -> list[str | None]:
-    """Each image's label file. A label outside the split or camera folders serves all of them."""
-    index: dict[tuple[Any, ...], list[str]] = defaultdict(list)
-    for label in labels:
-        index[label.split, label.modality, label.name].append(label.file)
-    matched: list[str | None] = []
-    for picture in pictures:
-        split, modality, name = picture.split, picture.modality, picture.name
-        keys = ((split, modality), (split, None), (None, modality), (None, None))
-        files = next(filter(None, (index.get((*key, name)) for key in keys)), [])
-        matched.append(
-            max(files, key=_closeness(picture)) if files[1:] else files[0] if files else None
-        )
-    # Labels in one flat folder, images in several: the stem decides where it is unique.
-    used = set(matched)
-    spare: dict[str, list[Place]] = defaultdict(list)
-    for label in labels:
-        if label.file not in used:
-            spare[fold(label.stem)].append(label)
-    if spare:
-        lacking = [row for row, file in enumerate(matched) if file is None]
-        rivals = Counter((pictures[row].modality, fold(pictures[row].stem)) for row in lacking)
-        for row in lacking:
-            picture, stem = pictures[row], fold(pictures[row].stem)
-            found = spare.get(stem, [])
-            if len(found) == 1 == rivals[picture.modality, stem] and _may_serve(found[0], picture):
-                matched[row] = found[0].file
-        used = set(matched)
-    for label in labels:
-        if label.file not in used:
-            problems.append(Problem("orphan-label", label.file, None, "orphan label: has no image"))
-    return matched
-
-
-def _closeness(picture: Place) -> Callable[[str], tuple[bool, int]]:
-    return lambda file: (
-        Path(file).stem == picture.stem,
-        len(os.path.commonpath([file, picture.file])),
-    )
-
-
-def _may_serve(label: Place, picture: Place) -> bool:
-    same_split = None in (label.split, picture.split) or label.split == picture.split
-    return same_split and label.modality in (None, picture.modality)
+Group = tuple[Place, Cameras]
 
 
 def assemble(root: str, listing: Listing, read_as: Modality | None) -> Dataset:
     """Pair the images where there are two cameras, and otherwise decide which camera it is."""
-    items, problems, guessed = listing.items, listing.problems, False
+    problems, guessed = listing.problems, False
+    items = drop_unlabelled_copies(listing.items, problems)
     if has_both_cameras(item.place for item in items):
         groups = _pair(items, problems)
-        _share_labels(root, groups, problems)
+        share_labels(root, [group for _, group in groups], problems)
     else:
-        modality = read_as or _single_modality(root, items)
-        guessed = modality == "ir" and read_as is None
+        modality, guessed = (read_as, False) if read_as else _single_modality(root, items)
         groups = [(item.place, {modality: item}) for item in items]
     entries = []
     for (place, group), stem in zip(groups, _stems([place for place, _ in groups]), strict=True):
-        meta = meta_from_stem(place.stem)
+        meta = meta_from_stem(place.stem) | _meta_from_place(next(iter(group.values())).place)
         for item in group.values():
             meta.update(item.meta or {})
         pictures = {modality: item.picture for modality, item in group.items()}
@@ -120,18 +54,13 @@ def assemble(root: str, listing: Listing, read_as: Modality | None) -> Dataset:
     return replace(dataset, ir_is_guessed=guessed)
 
 
-def _share_labels(root: str, groups: Sequence[Group], problems: list[Problem]) -> None:
-    """Where only one camera is labelled at all, the pairs are registered and share its labels."""
-    labelled = {name for _, group in groups for name, item in group.items() if item.picture.labels}
-    if len(labelled) != 1:
-        return
-    (owner,), (other,) = labelled, set(MODALITIES) - labelled
-    message = f"only the {owner} images have labels, so their {other} partners use the same"
-    problems.append(warning("shared-labels", root, message))
-    for _, group in groups:
-        if len(group) == 2:
-            picture = group[other].picture._replace(labels=group[owner].picture.labels)
-            group[other] = group[other]._replace(picture=picture)
+def _meta_from_place(place: Place) -> dict[str, object]:
+    if place.frame and dji.lens(place):
+        return {"scene": place.frame_name}  # every lens's picture of one shot
+    if found := "set-" in place.folder and _KAIST_VIDEO.search(place.name):
+        clip = f"set{found[1]}_V{found[2]}"
+        return {"scene": clip, "clip": clip, "clip_frame": int(found[3])}
+    return {}
 
 
 def _unlabelled_folders(entries: Sequence[FrameEntry]) -> list[Problem]:
@@ -146,52 +75,121 @@ def _unlabelled_folders(entries: Sequence[FrameEntry]) -> list[Problem]:
     ]
 
 
-def _single_modality(root: str, items: Sequence[ListedImage]) -> Modality:
-    """Thermal only if every sampled image is grey, since reading as rgb never loses anything."""
+def _single_modality(root: str, items: Sequence[ListedImage]) -> tuple[Modality, bool]:
+    """The camera, and whether it rests on every sampled image being grey.
+
+    Colour is thermal only with a thermal name and a palette, since reading as rgb loses nothing.
+    """
     named = {item.place.modality for item in items} - {None}
-    if named == {"rgb"} or (
-        not named and read_folder_name(os.path.basename(root))[1:] == ("rgb", "")
-    ):
-        return "rgb"
-    for item in items[:: -(-len(items) // MODALITY_SAMPLE)]:
+    own = read_words(os.path.basename(root))
+    named = named or {own.camera if own.is_plain else None}
+    if named == {"rgb"}:
+        return "rgb", False
+    for item in spaced(items, MODALITY_SAMPLE):
         file, _, cutout = item.picture
         try:
             if cutout is None and images.read_header(file).channels == 1:
                 continue
             if not images.is_grey(cutout.read(file) if cutout else images.read_image(file)):
-                return "rgb"
+                places = [item.place for item in items]
+                is_thermal = named == {"ir"} and Sampler().look(places) > Look.COLOUR
+                return "ir" if is_thermal else "rgb", False
         except BadData:
             continue  # reported when the frame itself is read
-    return "ir"
+    return "ir", True
 
 
 def _pair(items: Sequence[ListedImage], problems: list[Problem]) -> list[Group]:
+    placed = {item.picture.labels.file for item in items if item.picture.labels and item.place.modality}
     for item in items:
         if item.place.modality is None:
-            message = "is in neither camera's folder and is left out"
-            problems.append(warning("unlisted-image", item.place.file, message))
-    left = [item for item in items if item.place.modality]
+            message = (
+                "is in neither camera's folder and is left out; --rgb-files or --ir-files names "
+                "its camera"
+            )
+            labels = item.picture.labels
+            severity = "error" if labels and labels.file not in placed else "warning"
+            problems.append(Problem("unknown-camera", item.place.file, None, message, severity))
+    copies: dict[object, dict[Modality, list[ListedImage]]] = defaultdict(
+        lambda: {"rgb": [], "ir": []}
+    )
+    for item in items:
+        if item.place.modality:
+            copies[frame_key(item.place)][item.place.modality].append(item)
     groups: list[Group] = []
-    # Equal names first; then names equal but for a camera's prefix or suffix and an export hash.
-    for plain in (str, lambda stem: _CAMERA_AFFIX.sub("", without_export_hash(stem), count=1)):
-        named: dict[tuple[str | None, str], list[ListedImage]] = defaultdict(list)
-        for item in left:
-            named[item.place.split, fold(item.place.folder + plain(item.place.stem))].append(item)
-        left = []
-        for copies in named.values():
-            if len(copies) > 2:  # clean and noisy copies of a frame: noise makes the larger file
-                copies.sort(key=lambda item: os.path.getsize(item.place.file))
-            rgb, ir = ([item for item in copies if item.place.modality == m] for m in MODALITIES)
-            for visible, thermal in zip(rgb, ir, strict=False):
-                place = visible.place._replace(stem=plain(visible.place.stem))
-                groups.append((place, {"rgb": visible, "ir": thermal}))
-            left += rgb[len(ir) :] + ir[len(rgb) :]
-    for item in left:
-        modality = item.place.modality or "rgb"
-        message = f"unpaired: no {'ir' if modality == 'rgb' else 'rgb'} image has this name"
-        problems.append(warning("unpaired", item.place.file, message))
-        groups.append((item.place, {modality: item}))
+    chooser = _FolderChooser(problems)
+    for found in copies.values():
+        if len(found["rgb"]) + len(found["ir"]) > 2:
+            chooser.keep_best(found)
+        for visible, thermal in zip(found["rgb"], found["ir"], strict=False):
+            place = visible.place
+            if place.name != thermal.place.name:
+                place = place._replace(stem=place.frame or place.stem)
+            groups.append((place, {"rgb": visible, "ir": thermal}))
+        for camera in MODALITIES:
+            other = OTHER_CAMERA[camera]
+            for item in found[camera][len(found[other]) :]:
+                reason = "is a further picture of its frame" if found[other] else None
+                message = f"unpaired: {reason or f'no {other} image has this name'}"
+                problems.append(warning("unpaired", item.place.file, message))
+                groups.append((item.place, {camera: item}))
     return groups
+
+
+class _FolderChooser:
+    """Decides between copies of a frame, such as RoadScene's cropped and whole pictures."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        self._problems = problems
+        self._chosen: dict[tuple[str, ...], set[str]] = {}
+
+    def keep_best(self, found: dict[Modality, list[ListedImage]]) -> None:
+        """Put the copies in the order that pairs them, and drop other folders' copies."""
+        everything = found["rgb"] + found["ir"]
+        folders = tuple(dict.fromkeys(item.place.directory for item in everything))
+        if folders not in self._chosen:
+            choices = product(found["rgb"][:_MAX_CHOICES], found["ir"][:_MAX_CHOICES])
+            best = max(choices, key=_suitability, default=everything)
+            self._chosen[folders] = {item.place.directory for item in best}
+        chosen = self._chosen[folders]
+        stems = Counter(fold(item.place.stem) for item in everything)
+        for camera, items in found.items():
+            used = [item.picture.labels for item in items if item.place.directory in chosen]
+            found[camera] = []
+            for item in items:
+                labels = item.picture.labels
+                if item.place.directory in chosen or (labels and labels not in used):
+                    found[camera].append(item)
+                elif item.place.directory not in self._chosen.setdefault((), set()):
+                    self._chosen[()].add(item.place.directory)
+                    message = (
+                        f"repeats the {camera} pictures of another folder and is left out; "
+                        f"--{camera}-files chooses it"
+                    )
+                    self._problems.append(warning("unused-images", item.place.directory, message))
+            found[camera].sort(
+                key=lambda item: (
+                    item.place.directory not in chosen,
+                    stems[fold(item.place.stem)] < 2,
+                    dji.lens(item.place) == "Z",
+                    _size_bytes(item),  # clean and noisy copies: noise makes the larger file
+                )
+            )
+
+
+def _size_bytes(item: ListedImage) -> int:
+    return os.path.getsize(item.place.file) if os.path.exists(item.place.file) else 0
+
+
+def _suitability(pair: Sequence[ListedImage]) -> tuple[int, bool, bool, float]:
+    """Labelled, of one size, of 8 bits, and in folders with like names."""
+    try:
+        same_size = len({item.picture.size_px() for item in pair}) == 1
+        eight_bit = bool(pair[1].picture.cutout) or images.read_header(pair[1].place.file).eight_bit
+    except BadData:
+        same_size = eight_bit = False
+    likeness = SequenceMatcher(None, pair[0].place.directory, pair[1].place.directory).ratio()
+    return sum(item.picture.labels is not None for item in pair), same_size, eight_bit, likeness
 
 
 def _stems(places: Sequence[Place]) -> list[str]:

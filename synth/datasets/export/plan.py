@@ -17,7 +17,7 @@ from synth.core.frame import MODALITIES
 from synth.datasets.classes import ClassMap
 from synth.datasets.dataset import Dataset
 from synth.datasets.discovery.pairing import unique_stems
-from synth.datasets.discovery.places import fold
+from synth.datasets.discovery.words import fold
 from synth.datasets.export.splitting import assign_splits
 from synth.datasets.problems import BadData, Problem, warning
 

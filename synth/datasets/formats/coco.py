@@ -1,67 +1,52 @@
-"""Finding COCO files and their images, including HIT-UAV's variant of the keys.
-
-A `file_name` only ever selects among the images inside the source; it is never opened as a path.
-"""
+"""Finding COCO files and their images, including HIT-UAV's variant of the keys."""
 
 from __future__ import annotations
 
-import json
-import os
+import re
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from synth.core.boxes import NO_CLASS
 from synth.core.errors import SynthError
-from synth.datasets.dataset import CameraFile
-from synth.datasets.discovery.pairing import ListedImage, Listing
-from synth.datasets.discovery.places import Place, Tree, fold, read_folder_name, words
+from synth.datasets.discovery.finder import Mention
+from synth.datasets.discovery.listing import Listing
+from synth.datasets.discovery.places import Place, Tree
+from synth.datasets.discovery.words import read_words
 from synth.datasets.formats.coco_labels import CocoLabels, pack
-from synth.datasets.problems import Problem, bad_file, read_text, warning
+from synth.datasets.formats.named_images import Description, described_images, document_place
+from synth.datasets.problems import MAX_SET_BYTES, Problem, bad_file, peek, read_json
 from synth.datasets.rows import class_key, ignore_class_id, is_dont_care
 
-MAX_JSON_BYTES = 2 << 30
-_PEEK_BYTES = 1 << 16
 _KEYS = (b'"images"', b'"categories"', b'"category_id"', b'"file_name"')
+_HIT_UAV_NAME = re.compile(r"[01]_\d{2,3}_\d{2}_\d_\d{5}")
 
 
 class CocoFile(NamedTuple):
     place: Place
     images: list[tuple[Any, str, Any, Any]]  # id, name, width, height
     categories: dict[Any, str]
+    parents: set[str]  # categories that only stand above others
     packed: dict[Any, list[bytes]]  # by image id
 
 
-def _looks_like_coco(file: str) -> bool:
-    """By its name too, so that a damaged file is an error and not a folder without labels."""
-    if {"instances", "coco"} & set(words(os.path.basename(file))):
-        return True
-    with open(file, "rb") as stream:
-        head = stream.read(_PEEK_BYTES).replace(b"\0", b"")
-    return any(key in head for key in _KEYS)
+def _is_named_for_coco(place: Place) -> bool:
+    """So that a damaged file is an error, and not a folder without labels."""
+    return not {"instances", "coco"}.isdisjoint(read_words(place.stem).words)
 
 
-def _place(tree: Tree, file: str) -> Place:
-    """A COCO file's own name often carries the split and the camera."""
-    place = tree.place(file)
-    split, modality, _ = read_folder_name(place.stem)
-    return place._replace(split=split or place.split, modality=modality or place.modality)
-
-
-def annotation_files(tree: Tree) -> list[str]:
-    return list(filter(_looks_like_coco, tree.files(".json")))
-
-
-def _choose(places: list[Place], problems: list[Problem]) -> list[Place]:
+def _choose(places: list[Place]) -> list[Place]:
     """Leave out files that describe the same images again: captions, keypoints, all splits."""
-    chosen = [place for place in places if "instances" in words(place.stem)] or places
-    chosen = [place for place in chosen if place.split] or chosen
-    if any("train" in words(place.stem) for place in chosen):
-        chosen = [place for place in chosen if "trainval" not in words(place.stem)]
+    chosen = []
+    folders: dict[str, list[Place]] = defaultdict(list)
     for place in places:
-        if place not in chosen:
-            message = "is not read; give it as the source to read it instead of the others"
-            problems.append(warning("unused-labels", place.file, message))
+        folders[place.directory].append(place)
+    for own in folders.values():
+        names = {place: read_words(place.stem).words for place in own}
+        own = [place for place in own if "instances" in names[place]] or own
+        own = [place for place in own if place.split] or own
+        if any("train" in names[place] for place in own):
+            own = [place for place in own if "trainval" not in names[place]]
+        chosen += own
     return chosen
 
 
@@ -73,121 +58,94 @@ def _name(category: dict[str, Any]) -> str:
 
 def _load(place: Place) -> CocoFile | None:
     packed: dict[Any, list[bytes]] = defaultdict(list)
+    used = set()
 
     def take(item: dict[str, Any]) -> dict[str, Any] | None:
         """Pack each annotation as it is parsed, so that their dicts never pile up."""
         if "image_id" not in item or "file_name" in item:
             return item
         packed[str(item["image_id"])].append(pack(item))
+        used.add(str(item.get("category_id")))
         return None
 
     try:
-        content = json.loads(read_text(place.file, MAX_JSON_BYTES), object_hook=take)
-        if not isinstance(content, dict) or ("categories" not in content and not packed):
+        content = read_json(place.file, MAX_SET_BYTES, take)
+        if not isinstance(content, dict) or not (packed or _has_cocos_keys(content, place)):
             return None
         if any(content.get("annotations") or ()):
             raise KeyError("image_id")
         images = [
-            (
-                str(image["id"]),
-                str(image.get("file_name") or image["filename"]),
-                image.get("width"),
-                image.get("height"),
-            )
+            (str(image["id"]), _image_name(image), image.get("width"), image.get("height"))
             for image in content["images"]
         ]
+        if "categories" not in content and used == {"None"}:  # captions
+            return None
         named = {category["id"]: _name(category) for category in content["categories"]}
         # Files mix 3 and "3". Sorting by length first puts whole numbers in their own order.
         in_order = sorted(named, key=lambda number: (len(str(number)), str(number)))
-    except json.JSONDecodeError as error:
-        message = f"is not valid JSON: {error.msg} at column {error.colno}"
-        raise bad_file("unreadable-label", place.file, message, error.lineno) from error
+        above = {str(category.get("supercategory")) for category in content["categories"]}
+        # Roboflow adds its project's name as a category, which its other formats do not have.
+        parents = {
+            str(category["id"])
+            for category in content["categories"]
+            if category.get("supercategory") == "none" and category["name"] in above
+        }
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
         lacks = f": {error} is missing" if isinstance(error, KeyError) else ""
         message = f"does not have COCO's images, annotations and categories{lacks}"
         raise bad_file("unreadable-label", place.file, message) from error
     if len({image[0] for image in images}) < len(images):
         raise SynthError(f"{place.file}: two images have the same id. Give each its own.")
-    return CocoFile(place, images, {number: named[number] for number in in_order}, packed)
+    categories = {number: named[number] for number in in_order}
+    return CocoFile(place, images, categories, parents - used, packed)
 
 
-def _find_images(name: str, source: Place, candidates: Sequence[Place]) -> list[Place]:
-    """Among the images with this base name, the best fit for each camera; none if it is a tie."""
-    fitting = [
-        place
-        for place in candidates
-        if None in (source.modality, place.modality) or place.modality == source.modality
-    ]
-    if len(fitting) < 2:
-        return fitting
-    written = name.split("/")[::-1]
-
-    def fit(place: Place) -> tuple[int, bool, int]:
-        pairs = zip(written, fold(place.file).split(os.sep)[::-1], strict=False)
-        shared = next((n for n, (a, b) in enumerate(pairs) if a != b), len(written))
-        return (
-            shared,
-            place.split == source.split,
-            len(os.path.commonpath([place.file, source.file])),
-        )
-
-    top = max(map(fit, fitting))
-    best = [place for place in fitting if fit(place) == top]
-    return best if len({place.modality for place in best}) == len(best) else []
+def _has_cocos_keys(content: dict[str, Any], place: Place) -> bool:
+    """Label Studio's notes.json has `categories` and nothing else of them."""
+    keys = {"images", "annotations", "categories"} & content.keys()
+    return "categories" in keys and (len(keys) > 1 or _is_named_for_coco(place))
 
 
-def read(tree: Tree, files: Sequence[str]) -> Listing | None:
+def _image_name(image: dict[str, Any]) -> str:
+    """HIT-UAV, KAIST and LVIS each have a key of their own."""
+    others = image.get("filename") or image.get("im_name") or image.get("coco_url")
+    return str(image.get("file_name") or others or image["file_name"])
+
+
+def read(tree: Tree) -> Listing | None:
     problems: list[Problem] = []
-    places = _choose([_place(tree, file) for file in files], problems)
-    documents = list(filter(None, map(_load, places)))
+    places = [document_place(tree, file) for file in tree.label_files(".json")]
+    places = [
+        p for p in places if _is_named_for_coco(p) or any(map(peek(p.file).__contains__, _KEYS))
+    ]
+    chosen = places if tree.is_chosen_label else _choose(places)
+    documents = list(filter(None, map(_load, chosen)))
     if not documents:
         return None
     names: dict[str, str] = {}
     for document in documents:
-        for name in document.categories.values():
-            if not is_dont_care(name):
+        for category, name in document.categories.items():
+            if not is_dont_care(name) and str(category) not in document.parents:
                 names.setdefault(class_key(name), name)
     classes, number_of = list(names.values()), {key: number for number, key in enumerate(names)}
     ignore_id = ignore_class_id(classes)
-    pictures = tree.images()
-    by_name: dict[str, list[Place]] = defaultdict(list)
-    for place in pictures:
-        by_name[fold(place.file.rpartition(os.sep)[2])].append(place)
-
-    items: dict[tuple[str, str | None], ListedImage] = {}
-    for source, images, categories, packed in documents:
+    described = []
+    for source, images, categories, parents, packed in documents:
         class_ids: dict[Any, int] = {}
         for category, name in categories.items():
-            spellings = [
-                category,
-                str(category),
-                *([int(category)] if str(category).isdecimal() else []),
-            ]
-            class_ids |= dict.fromkeys(spellings, number_of.get(class_key(name), NO_CLASS))
+            if str(category) not in parents:
+                number = [int(category)] if str(category).isdecimal() else []
+                spellings = [category, str(category), *number]
+                class_ids |= dict.fromkeys(spellings, number_of.get(class_key(name), NO_CLASS))
+        hit_uav = "rotate_json" in source.file or any(
+            _HIT_UAV_NAME.search(name) for _, name, _, _ in images[:1]
+        )
         for image_id, written, width, height in images:
-            rows = packed.pop(image_id, [])
-            name = fold(written.replace("\\", "/"))
-            candidates = by_name.get(name.rpartition("/")[2], [])
-            if not (found := _find_images(name, source, candidates)):
-                reason = "fits several files" if candidates else f"is not under {tree.root}"
-                problems.append(Problem("missing-image", source.file, None, f"{written} {reason}"))
-            labels = CocoLabels(source.file, rows, class_ids, ignore_id, (written, width, height))
-            for place in found:
-                split = source.split or place.split
-                if (place.file, split) in items:
-                    message = f"{written} is described a second time; only the first is read"
-                    problems.append(Problem("repeated-image", source.file, None, message))
-                    continue
-                place = place if place.split == split else place._replace(split=split)
-                items[place.file, split] = ListedImage(place, CameraFile(place.file, labels))
+            rows, image = packed.pop(image_id, []), (written, width, height)
+            labels = CocoLabels(source.file, rows, class_ids, ignore_id, image, hit_uav)
+            described.append(Description(Mention(source, written), labels))
         for image_id, rows in packed.items():
             message = f"orphan label: image_id {image_id} of {len(rows)} annotations has no image"
             problems.append(Problem("orphan-label", source.file, None, message))
-
-    used, folders = {file for file, _ in items}, {os.path.dirname(file) for file, _ in items}
-    for place in pictures:
-        if place.file not in used and (len(files) > 1 or os.path.dirname(place.file) in folders):
-            problems.append(
-                warning("unlisted-image", place.file, "is in no COCO file and is left out")
-            )
-    return Listing("coco", classes, list(items.values()), problems)
+    items = described_images(tree, described, problems)
+    return Listing("coco", classes, items, problems, True, {each.place.file for each in documents})

@@ -10,8 +10,10 @@ import numpy as np
 
 from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets.dataset import CameraFile
-from synth.datasets.discovery.pairing import ListedImage, Listing, match_labels
-from synth.datasets.discovery.places import DRONEVEHICLE_FOLDER, Place, Tree
+from synth.datasets.discovery.listing import ListedImage, Listing
+from synth.datasets.discovery.matching import match_labels
+from synth.datasets.discovery.places import Place, Tree
+from synth.datasets.discovery.words import DRONEVEHICLE_FOLDER
 from synth.datasets.formats import voc
 from synth.datasets.pixels import images
 from synth.datasets.problems import Problem
@@ -89,4 +91,6 @@ def read(tree: Tree, files: Sequence[Place]) -> Listing:
         )
         for place, file in zip(pictures, match_labels(pictures, files, problems), strict=True)
     ]
-    return Listing("dronevehicle", list(CLASSES), items, problems)
+    return Listing(
+        "dronevehicle", list(CLASSES), items, problems, read_files={f.file for f in files}
+    )

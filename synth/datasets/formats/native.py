@@ -18,10 +18,12 @@ from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
 from synth.datasets.dataset import CameraFile, Dataset
-from synth.datasets.discovery.pairing import ListedImage, Listing, assemble, match_labels
+from synth.datasets.discovery.listing import ListedImage, Listing
+from synth.datasets.discovery.matching import match_labels
+from synth.datasets.discovery.pairing import assemble
 from synth.datasets.discovery.places import Tree, list_files
 from synth.datasets.formats import records
-from synth.datasets.formats.yolo import config_classes, load_config
+from synth.datasets.formats.data_yaml import config_classes, load_config
 from synth.datasets.formats.yolo_labels import YoloLabels
 from synth.datasets.pixels.images import IMAGE_SUFFIXES, read_image, read_image_bytes
 from synth.datasets.problems import Problem, bad_file, read_text

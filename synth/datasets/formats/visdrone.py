@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import re
 from typing import NamedTuple
 
 from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets.dataset import CameraFile
-from synth.datasets.discovery.pairing import ListedImage, Listing, match_labels
-from synth.datasets.discovery.places import Place, Tree, read_folder_name
-from synth.datasets.problems import BadData, Problem, read_text
+from synth.datasets.discovery.listing import ListedImage, Listing
+from synth.datasets.discovery.matching import match_labels
+from synth.datasets.discovery.places import Place, Tree
+from synth.datasets.discovery.words import read_words
+from synth.datasets.problems import Problem, read_text
 from synth.datasets.rows import Rows
 
 CLASSES = (
     *("pedestrian", "people", "bicycle", "car", "van"),
     *("truck", "tricycle", "awning-tricycle", "bus", "motor"),
 )
-_IGNORED_REGION, _OTHERS = 0, 11
-_ROW = re.compile(r"(?:[ \t]*[-+.\deE]+[ \t]*,){6}")  # loose, so that a bad row is reported as ours
-_SAMPLE_FILES = 16
+REGIONS = 0, 11  # the categories `ignored regions` and `others`
 
 
 class VisDroneLabels(NamedTuple):
@@ -37,37 +35,18 @@ class VisDroneLabels(NamedTuple):
                 message = f"expected 8 numbers with commas between them, found {text[:60]!r}"
                 rows.report("malformed-row", line, message)
                 continue
-            if category not in range(_OTHERS + 1):
+            if category not in range(len(CLASSES) + len(REGIONS)):
                 rows.report("unknown-class", line, f"unknown class {category:g}: expected 0 to 11")
                 continue
-            class_id = NO_CLASS if category in (_IGNORED_REGION, _OTHERS) else int(category) - 1
-            rows.add(line, class_id, (left, top, left + width, top + height), ignore=score == 0)
+            box = left, top, left + width, top + height
+            rows.add(line, NO_CLASS if category in REGIONS else int(category) - 1, box, score == 0)
         return rows.boxes()
-
-
-def annotation_files(tree: Tree) -> list[Place]:
-    """The text files of each folder whose first few hold VisDrone's rows."""
-    folders: dict[str, list[str]] = {}
-    for file in tree.files(".txt"):
-        folders.setdefault(os.path.dirname(file), []).append(file)
-
-    def has_rows(file: str) -> bool:
-        with contextlib.suppress(BadData):
-            return any(map(_ROW.match, read_text(file).splitlines()))
-        return False
-
-    found = {
-        folder for folder, files in folders.items() if any(map(has_rows, files[:_SAMPLE_FILES]))
-    }
-    names = {os.path.basename(folder) for folder in found}  # the other splits' may all be empty
-    kept = (files for folder, files in folders.items() if os.path.basename(folder) in names)
-    return [tree.place(file) for files in kept for file in files]
 
 
 def read(tree: Tree, files: list[Place]) -> Listing:
     problems: list[Problem] = []
     name = os.path.basename(tree.root)  # VisDrone2019-DET-val is a download of its own
-    own_split = read_folder_name(name)[0] if name.lower().startswith("visdrone") else None
+    own_split = read_words(name).split if name.lower().startswith("visdrone") else None
     pictures = tree.images()
     items = [
         ListedImage(
@@ -76,4 +55,4 @@ def read(tree: Tree, files: list[Place]) -> Listing:
         )
         for place, file in zip(pictures, match_labels(pictures, files, problems), strict=True)
     ]
-    return Listing("visdrone", list(CLASSES), items, problems)
+    return Listing("visdrone", list(CLASSES), items, problems, read_files={f.file for f in files})

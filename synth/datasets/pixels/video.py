@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from synth.datasets.dataset import CameraFile
-from synth.datasets.discovery.pairing import ListedImage
+from synth.datasets.discovery.listing import ListedImage
 from synth.datasets.discovery.places import Place
 from synth.datasets.pixels.images import MAX_PIXELS
 from synth.datasets.problems import bad_file

@@ -1,0 +1,54 @@
+"""Images that accompany frames without being any: masks, depth maps, previews."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Container
+
+from synth.datasets.discovery import dji
+from synth.datasets.discovery.places import Place, Tree
+from synth.datasets.discovery.words import fold, read_words
+from synth.datasets.problems import Problem, warning
+
+_MAPS = r"masks?|seg|segmentation\w*|semantic|instances?|depth|disparity|gt|groundtruth"
+_MAP_FOLDER = re.compile(rf"{_MAPS}|labels?|annotations?")
+_MAP_STEM = re.compile(rf"[-_.](?:{_MAPS}|labels?|pixels0)$")
+_DRAWN_FOLDER = re.compile(r"annotatedimages|previews?|thumbs|thumbnails?|visuali[sz]ations?")
+
+
+def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> None:
+    """Take out of the frames each folder that is named so and repeats other images' names."""
+    kinds: dict[str, tuple[bool, bool]] = {}
+    suspects: dict[str, list[tuple[Place, str]]] = defaultdict(list)
+    stems = set()
+    for place in tree.images():
+        if (directory := place.directory) not in kinds:
+            parts = [read_words(name) for name in tree.folder_names(directory)]
+            names = ["".join(part.others) or "".join(part.words[-1:]) for part in parts]
+            kinds[directory] = (
+                any(map(_MAP_FOLDER.fullmatch, names)),
+                any(map(_DRAWN_FOLDER.fullmatch, names)),
+            )
+        maps, drawn = kinds[directory]
+        stem = fold(place.stem)
+        lossless = not place.file.lower().endswith((".jpg", ".jpeg"))
+        bare = _MAP_STEM.sub("", stem) if lossless else stem
+        if (drawn or bare != stem or (maps and lossless)) and (
+            place.file not in declared or bare != stem
+        ):
+            suspects[directory].append((place, bare))
+        elif stem.startswith("dji_") and dji.lens(place) == "S":
+            tree.set_aside.append(place)
+            message = "is a picture of the controller's screen and is left out"
+            problems.append(warning("not-frames", place.file, message))
+        else:
+            stems.add(stem)
+    for directory, found in suspects.items():
+        if sum(bare in stems for _, bare in found) * 2 >= len(found):
+            tree.set_aside += [place for place, _ in found]
+            message = (
+                f"{len(found):,} images here are taken for masks, maps or previews of other "
+                "images, and are left out. --rgb-files or --ir-files reads them"
+            )
+            problems.append(warning("not-frames", directory, message))
