@@ -18,6 +18,13 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 class NothingChosen(SynthError):
     """A flag's pattern fits no file of the source."""
 
+    def __init__(self, flag: str, pattern: str, root: str) -> None:
+        self.keyword = flag.lstrip("-").replace("-", "_")
+        super().__init__(
+            f"{flag} {pattern}: nothing in {root} has this name. Give the name of a folder or a "
+            "file, or a pattern such as '*_T.JPG'."
+        )
+
 
 class FileChoice:
     """The value of one flag: names of folders or files at any depth, with `*` and `?`, or paths."""
@@ -47,10 +54,7 @@ class FileChoice:
                 tree.add(found := _at_path(pattern, tree.root))
                 found = [file for file in found if not suffixes or file.lower().endswith(suffixes)]
             if not found:
-                raise NothingChosen(
-                    f"{self.flag} {pattern}: nothing in {tree.root} has this name. Give the name "
-                    "of a folder or a file, or a pattern such as '*_T.JPG'."
-                )
+                raise NothingChosen(self.flag, pattern, tree.root)
             chosen.update(found)
         return chosen
 

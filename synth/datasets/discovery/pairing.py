@@ -100,7 +100,9 @@ def _single_modality(root: str, items: Sequence[ListedImage]) -> tuple[Modality,
 
 
 def _pair(items: Sequence[ListedImage], problems: list[Problem]) -> list[Group]:
-    placed = {item.picture.labels.file for item in items if item.picture.labels and item.place.modality}
+    placed = {
+        item.picture.labels.file for item in items if item.picture.labels and item.place.modality
+    }
     for item in items:
         if item.place.modality is None:
             message = (

@@ -175,7 +175,9 @@ def apply_splits(
                 problems.append(warning("unlisted-image", place.file, message))
         kept += [item._replace(place=place._replace(split=split)) for split in own]
     problems += [
-        warning("unlisted-image", folder, f"has {count - _MAX_NAMED:,} more images that are in no split")
+        warning(
+            "unlisted-image", folder, f"has {count - _MAX_NAMED:,} more images that are in no split"
+        )
         for folder, count in left_out.items()
         if count > _MAX_NAMED
     ]
