@@ -18,6 +18,7 @@ from synth.datasets.problems import BadData, Problem, bad_file
 from synth.datasets.rows import ignore_class_id
 
 SPLITS = ("train", "val", "test")
+_LOST_LABELS = ("unread-labels", "ambiguous-label", "unknown-camera")
 
 
 class LabelFile(Protocol):
@@ -157,6 +158,12 @@ class Dataset:
             return self.is_labelled(index, name), pictures[name].labels is not None, name == prefer
 
         return max(pictures, key=rank)
+
+    def require_labels(self) -> None:
+        """Raise if the source has labels that were not read, or not placed on their images."""
+        for problem in self.problems:
+            if problem.severity == "error" and problem.kind in _LOST_LABELS:
+                raise BadData(problem)
 
     def is_labelled(self, index: int, modality: Modality) -> bool:
         """False for a picture whose labels are unknown. One without a label file is background."""
