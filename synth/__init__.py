@@ -15,7 +15,7 @@ _HOMES = {
     "list_environments": "synth.config.environments",
     "open_dataset": "synth.datasets.reader",
     "check_dataset": "synth.datasets.inspection.check",
-    "preview_dataset": "synth.datasets.inspection.preview",
+    "preview_dataset": "synth.jobs.preview",
     "iter_frames": "synth.jobs.render",
     "render_dataset": "synth.jobs.render",
     "RenderedPairs": "synth.jobs.torch_dataset",

@@ -24,7 +24,7 @@ def export(
     ],
     out: options.DerivedOut = None,
     format: Annotated[
-        str, typer.Option(metavar="NAME", help="yolo, yolo-obb, yolo-seg, coco or voc.")
+        str, typer.Option(metavar="NAME", help="yolo, yolo-obb, yolo-seg, coco, voc or mot.")
     ] = "yolo",
     modality: Annotated[
         str | None,
@@ -63,7 +63,7 @@ def export(
     resume: options.Resume = False,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Write data sets as YOLO, COCO or VOC, for one camera or both."""
+    """Write data sets as YOLO, COCO, VOC or MOT, for one camera or both."""
     from synth.jobs.export import export_dataset
 
     out = out or options.default_out(src[0], format.lower())
@@ -128,6 +128,10 @@ def _describe(report: dict[str, Any], out: Path, chose_camera: bool) -> list[str
         lines.append(f"Written as upright rectangles, for lack of an outline: {plain:,}")
     if mapped := len(report["tone_windows"]):
         lines.append(f"Frames mapped to 8 bits: {mapped:,}. The windows are in export.json.")
+    if deep := report["deep_images"]:
+        lines.append(f"Images kept at their full depth, which most trainers misread: {deep:,}")
+        if report["format"].startswith("yolo"):
+            lines.append("For that reason data.yaml names the classes and no images.")
     if "val" not in report["splits"]:
         lines.append("There is no val split. --split 80/20 makes one.")
     for title, problems in (("Skipped", report["skipped"]), ("Warnings", report["warnings"])):

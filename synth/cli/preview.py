@@ -22,10 +22,10 @@ def preview(
         str | None, typer.Option(metavar="train|val|test", help="Default: all.")
     ] = None,
     read_as: options.ReadAs = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", hidden=True)] = False,
 ) -> None:
     """Draw contact sheets of frames with their boxes, and plots of the labels."""
-    from synth.datasets.inspection.preview import preview_dataset
+    from synth.jobs.preview import preview_dataset
 
     for file in preview_dataset(
         src, out, frames=frames, split=split, read_as=read_as, overwrite=overwrite

@@ -180,15 +180,17 @@ class Dataset:
             )
         )
 
-    def meta(self, index: int) -> dict[str, Any]:
+    def meta(self, index: int, read_tags: bool = True) -> dict[str, Any]:
         """What is known of the frame. It has no position unless that was asked for."""
-        meta = self._whole_meta(index)
+        meta = self._whole_meta(index, read_tags)
         for key in () if self.decoding.keep_position else POSITION_KEYS:
             meta.pop(key, None)
         return meta
 
-    def _whole_meta(self, index: int) -> dict[str, Any]:
+    def _whole_meta(self, index: int, read_tags: bool) -> dict[str, Any]:
         entry = self.entries[index]
+        if not read_tags:
+            return dict(entry.meta)
         tags = [
             read_camera_tags(picture.file)
             for modality in MODALITIES

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+_INSET_PX = 0.008  # twice what rounding in a YOLO row can move a point
+_ON_EDGE_PX = 0.004
+
 
 def trace_instances(mask: np.ndarray, instance_ids: np.ndarray) -> list[list[np.ndarray]]:
     """`trace` of each id above 0. One pass finds where each is, so a crowd costs little more."""
@@ -66,6 +69,35 @@ def join(rings: Sequence[np.ndarray]) -> np.ndarray:
         pieces += [main[start : leave + 1], *detours[leave]]
         start = leave + 1
     return np.concatenate([*pieces, main[start:]])
+
+
+def just_inside(ring: np.ndarray) -> np.ndarray:
+    """A ring along pixel edges, moved a hair inwards. Any other ring is returned as it is.
+
+    Ultralytics drops the fractions of a polygon's points and fills the outline too, so a point on
+    an object's far edge would add the pixel beyond it.
+    """
+    start = ring.round()
+    steps = np.concatenate([start[1:], start[:1]]) - start
+    if np.abs(ring - start).max() > _ON_EDGE_PX or steps.prod(axis=1).any():
+        return ring
+    start, steps = start[steps.any(axis=1)], steps[steps.any(axis=1)]
+    turn = np.sign(start[:, 0] @ steps[:, 1])  # of the signed area
+    if not turn:
+        return ring
+    along = np.sign(steps) * _INSET_PX
+    inwards = along[:, ::-1] * (-turn, turn)
+    points = np.stack([start + along + inwards, start + steps - along + inwards], 1).reshape(-1, 2)
+    before = np.concatenate([points[-1:], points[:-1]])
+    return points[np.abs(points - before).max(axis=1) > _INSET_PX / 2]
+
+
+def whole_pixels(xyxy: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
+    """Each edge at the nearest pixel edge. A box keeps at least the pixel under its centre."""
+    near, far = np.floor(xyxy[:, :2] + 0.5), np.floor(xyxy[:, 2:] + 0.5)
+    centre = np.floor((xyxy[:, :2] + xyxy[:, 2:]) / 2)
+    near = np.where(far > near, near, centre).clip(0, np.subtract(size_px, 1))
+    return np.hstack([near, far.clip(near + 1, size_px)])
 
 
 def area_px(rings: Sequence[np.ndarray]) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -13,31 +13,29 @@ from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
 from synth.datasets import outlines
 from synth.datasets.classes import ClassMap, ClassRules
-from synth.datasets.dataset import SPLITS, Dataset
+from synth.datasets.dataset import Dataset
 from synth.datasets.export import pictures
-from synth.datasets.export.plan import Planned, choose_modality, plan_frames
+from synth.datasets.export.plan import Planned, choose_modality, clip_renames, plan_frames
+from synth.datasets.export.report import Tally
 from synth.datasets.export.splitting import parse_shares
 from synth.datasets.export.targets import TARGETS, OutgoingFrame, Target
 from synth.datasets.fingerprint import fingerprint, source_paths
-from synth.datasets.formats import records
+from synth.datasets.formats import frame_meta, records
 from synth.datasets.inspection.sheets import spread
+from synth.datasets.inspection.statistics import are_unknown
 from synth.datasets.pixels.tone import ToneMap
-from synth.datasets.problems import BadData, Problem
+from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset
+from synth.datasets.related import derived_meta
 from synth.runner.run import Files, FinishedItem, ItemResult, Job, RunOptions, run_job
 
-Source = str | os.PathLike[str] | Dataset
-_TOTALS = (
-    "ignore_regions",
-    "ignore_regions_left_out",
-    "plain_boxes",
-    "copied_images",
-    "skipped_frames",
-)
+ExportSource = str | os.PathLike[str] | Dataset
+_UNREAD_LABELS = ("unknown-file", "unused-labels", "orphan-label")
+_IN_LABEL_FILES = ("xyxy", "class_id", "ignore", "corners", "polygons", "score")
 
 
 def export_dataset(
-    src: Source | Sequence[Source],
+    src: ExportSource | Sequence[ExportSource],
     out: str | os.PathLike[str],
     *,
     format: str = "yolo",
@@ -59,7 +57,7 @@ def export_dataset(
 ) -> dict[str, Any]:
     """Write the sources as one data set, and return the report that `out`/export.json holds.
 
-    The keywords are the flags of `synth export`, which docs/datasets.md describes.
+    The keywords are the flags of `synth export`, which docs/export.md describes.
     """
     if format not in TARGETS:
         raise SynthError(f"Unknown format '{format}'. Use one of: {', '.join(TARGETS)}.")
@@ -70,6 +68,8 @@ def export_dataset(
     modality = choose_modality(sources, modality)
     if modality == "rgbt" and tone is None:
         raise SynthError("Four-channel images have 8 bits, so rgbt needs a --tone-map.")
+    if modality == "rgbt" and format == "mot":
+        raise SynthError("A MOT sequence has one camera. Use --modality rgb or ir.")
     rules = ClassRules(
         dict(rename or {}), _names(drop), _names(ignore), _names(classes), keep_ignored
     )
@@ -80,7 +80,9 @@ def export_dataset(
     errors = [p for p in listed if p.severity == "error" and p.kind != "orphan-label"]
     if errors and not skip_bad:
         raise _stop(errors[0], "--skip-bad")
-    frames, left_out = plan_frames(sources, modality, class_map, shares, seed, format == "voc")
+    for source in () if skip_bad else sources:
+        _refuse_unread_labels(source)
+    frames, left_out = plan_frames(sources, modality, class_map, shares, seed, format)
     target = TARGETS[format](
         format, class_map.classes, class_map.target_ids, 4 if modality == "rgbt" else None
     )
@@ -105,14 +107,25 @@ def export_dataset(
     ]
 
     def finish(entries: Iterable[FinishedItem]) -> Files:
-        tally = _Tally([*(p for p in listed if p.kind != "unpaired"), *left_out])
-        files = target.set_files(tally.records(entries, frames))
+        tally = Tally([*(p for p in listed if p.kind != "unpaired"), *left_out])
+
+        def written() -> Iterator[tuple[str, Any]]:
+            for number, names, counts, record in entries:
+                tally.add(counts, record)
+                if names:
+                    yield frames[number].split, record["target"]
+
+        files = target.set_files(written())
+        files.update(tally.meta_files())
         report.update(tally.summary(class_map.classes))
         if not report["frames"]:
-            raise SynthError(f"No frame could be exported. {Problem(**report['skipped'][0])}")
+            reason = (report["skipped"] or report["warnings"][::-1])[0]
+            raise SynthError(f"No frame could be exported. {Problem(**reason)}")
         return {**files, records.EXPORT_REPORT: records.to_json(report, indent=1) + b"\n"}
 
-    exporter = _Exporter(sources, frames, modality, class_map, target, tone, skip_bad)
+    exporter = _Exporter(
+        sources, frames, modality, class_map, target, tone, skip_bad, clip_renames(sources)
+    )
     if workers is None and exporter.only_copies():
         workers = 1  # sending the bytes back from workers costs more than they save
     job = Job(
@@ -137,6 +150,16 @@ def _stop(problem: Problem, flags: str) -> SynthError:
     )
 
 
+def _refuse_unread_labels(source: Dataset) -> None:
+    """Labels that were all passed over would make a set of backgrounds."""
+    unread = [problem for problem in source.problems if problem.kind in _UNREAD_LABELS]
+    if unread and not any(p.labels for entry in source.entries for p in entry.pictures.values()):
+        raise SynthError(
+            f"{unread[0]}. No image of {source.root} has labels that could be read, so the export "
+            "would have no boxes. To write the images alone, add --skip-bad."
+        )
+
+
 @dataclass(frozen=True)
 class _Exporter:
     sources: list[Dataset]
@@ -146,21 +169,28 @@ class _Exporter:
     target: Target
     tone: ToneMap | None
     skip_bad: bool
+    clip_renames: dict[tuple[int, str], str]
 
     def __call__(self, number: int) -> ItemResult:
         problems: list[Problem] = []
-        counts: Counter[str] = Counter()
+        counts: dict[str, int] = defaultdict(int)
         files: Files = {}
         record: dict[str, Any] = {}
         try:
-            sample = self._sample(number, problems, counts)
+            frame = self._outgoing(number, problems, counts)
         except BadData as error:
             problems.append(error.problem)
             counts["skipped_frames"] = 1
         else:
-            files, record["target"] = self.target.frame_files(sample, counts)
-            if sample.image.windows:
-                record["windows"] = {f"{sample.split}/{sample.stem}": sample.image.windows}
+            path = self.target.image_path(frame)
+            labels, record["target"] = self.target.label_files(frame, counts)
+            files = {path: frame.image.encoded.content, **labels}
+            if frame.image.windows:
+                record["windows"] = {f"{frame.split}/{frame.stem}": frame.image.windows}
+            columns = vars(frame.boxes).items()
+            facts = {k: v for k, v in columns if v is not None and k not in _IN_LABEL_FILES}
+            if frame.meta or facts:
+                record["meta"] = frame_meta.frame_line(path, frame.meta, facts)
         if problems:
             record["problems"] = problems
             errors = [problem for problem in problems if problem.severity == "error"]
@@ -171,12 +201,14 @@ class _Exporter:
     def only_copies(self) -> bool:
         """Whether a few frames spread over the job all need neither decoding nor tracing."""
         try:
-            samples = (self._sample(n, [], Counter()) for n in spread(len(self.frames), 5))
-            return all(s.image.copied and s.boxes.polygons is None for s in samples)
+            frames = (self._outgoing(n, [], defaultdict(int)) for n in spread(len(self.frames), 5))
+            return all(frame.image.copied and frame.boxes.polygons is None for frame in frames)
         except BadData:
             return False
 
-    def _sample(self, number: int, problems: list[Problem], counts: Counter[str]) -> OutgoingFrame:
+    def _outgoing(
+        self, number: int, problems: list[Problem], counts: dict[str, int]
+    ) -> OutgoingFrame:
         source, index, split, stem = self.frames[number]
         dataset = self.sources[source]
         camera = MODALITIES[self.modality != "rgb"]
@@ -185,9 +217,12 @@ class _Exporter:
             camera = dataset.labelled_modality(index)
             labelled_px = dataset.size_px(index, camera)
         else:
-            image = pictures.one_camera(dataset, index, camera, self.tone)
+            image = pictures.one_camera(dataset, index, camera, self.tone, self.target.jpeg_only)
             labelled_px = image.size_px
         boxes = dataset.boxes(index, camera, labelled_px, problems)
+        if are_unknown(boxes, labelled_px):
+            message = "is left out: only its twin is labelled, and those boxes do not fit it"
+            raise BadData(warning("unlabelled-twin", str(dataset.path(index, camera)), message))
         if boxes.instance_id is not None and self.target.needs_outlines(boxes):
             mask = dataset.mask(index, camera)
             if mask is not None:
@@ -196,48 +231,26 @@ class _Exporter:
             boxes = boxes.scaled(
                 image.size_px[0] / labelled_px[0], image.size_px[1] / labelled_px[1]
             )
+        meta = self._meta(source, index, image)
         boxes, dropped = self.class_map.apply(source, boxes)
+        written = self.target.written_rows(boxes)
 
         for name in dropped:
             counts[f"dropped/{name}"] += 1
         for class_id, ignore in zip(boxes.class_id.tolist(), boxes.ignore.tolist(), strict=True):
             counts["ignore_regions" if ignore else f"boxes/{class_id}"] += 1
+        counts["ignore_regions_left_out"] = len(boxes) - len(written)
         counts[f"splits/{split}"] = 1
-        counts["copied_images"] = int(image.copied)
-        return OutgoingFrame(number, split, stem, image, boxes)
+        counts["copied_images"], counts["deep_images"] = int(image.copied), int(image.deep)
+        return OutgoingFrame(number, split, stem, image, written, meta)
 
-
-class _Tally:
-    """Adds up the report while the finished frames pass by on their way to the target."""
-
-    def __init__(self, problems: list[Problem]) -> None:
-        self._problems = problems
-        self._counts: dict[str, int] = {}
-        self._windows: dict[str, Any] = {}
-
-    def records(
-        self, entries: Iterable[FinishedItem], frames: Sequence[Planned]
-    ) -> Iterator[tuple[str, Any]]:
-        for number, sizes, counts, record in entries:
-            for key, count in counts.items():
-                self._counts[key] = self._counts.get(key, 0) + count
-            self._windows.update(record.get("windows", ()))
-            self._problems += [Problem(*fields) for fields in record.get("problems", ())]
-            if sizes:
-                yield frames[number].split, record["target"]
-
-    def _under(self, prefix: str) -> dict[str, int]:
-        return {key[len(prefix) :]: n for key, n in self._counts.items() if key.startswith(prefix)}
-
-    def summary(self, classes: Sequence[str]) -> dict[str, Any]:
-        splits, boxes = self._under("splits/"), self._under("boxes/")
-        return {
-            "frames": sum(splits.values()),
-            "splits": {name: splits[name] for name in SPLITS if name in splits},
-            "boxes": {classes[int(number)]: boxes[number] for number in sorted(boxes, key=int)},
-            "dropped": self._under("dropped/"),
-            **{name: self._counts.get(name, 0) for name in _TOTALS},
-            "skipped": [p._asdict() for p in self._problems if p.severity == "error"],
-            "warnings": [p._asdict() for p in self._problems if p.severity != "error"],
-            "tone_windows": self._windows,
-        }
+    def _meta(self, source: int, index: int, image: pictures.ExportedImage) -> dict[str, Any]:
+        dataset = self.sources[source]
+        # A plain copy of a frame's only picture is known again by its bytes.
+        if image.is_bare and len(dataset.entries[index].pictures) == 1:
+            meta = dataset.meta(index, read_tags=False)
+        else:
+            meta = derived_meta(dataset, index)
+        if clip := self.clip_renames.get((source, str(meta.get("clip")))):
+            return {"scene": meta["clip"]} | meta | {"clip": clip}
+        return meta

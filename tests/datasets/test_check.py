@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from synth import SynthError, check_dataset, preview_dataset
+from synth.core.boxes import Boxes
+from synth.datasets.inspection.sheets import draw_boxes
 from synth.datasets.pixels.images import read_image
 
 ROW = "0 0.5 0.5 0.2 0.4\n"
@@ -73,5 +75,13 @@ def test_preview_draws_the_boxes_and_leaves_the_source_alone(yolo, tmp_path, run
 def test_preview_replaces_only_its_own_files(rendered, tmp_path):
     assert preview_dataset(rendered, tmp_path / "a") == preview_dataset(rendered, tmp_path / "a")
     (tmp_path / "sheet-01.jpg").write_text("mine")
-    with pytest.raises(SynthError, match="--overwrite"):
+    with pytest.raises(SynthError, match="sheet-01.jpg"):
         preview_dataset(rendered, tmp_path)
+
+
+def test_an_oriented_box_is_drawn_turned():
+    diamond = np.array([[[30, 10], [50, 30], [30, 50], [10, 30]]], float)
+    boxes = Boxes(np.array([[10, 10, 50, 50]]), np.array([0]), corners=diamond)
+    drawn = draw_boxes(np.zeros((60, 60), np.uint8), boxes).any(axis=2)
+    assert drawn[18:22, 18:22].any()
+    assert not drawn[:14, :14].any()

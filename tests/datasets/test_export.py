@@ -1,6 +1,7 @@
 import io
 import json
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from synth import SynthError, export_dataset, open_dataset
+from synth.core.frame import Frame, View
+from synth.core.origin import FrameGroups
 from synth.datasets.export.splitting import assign_splits
 from synth.datasets.pixels.images import read_image
 
@@ -36,11 +39,8 @@ def test_images_are_copied_and_the_source_is_untouched(yolo, out, digest, rows, 
     assert before["images/train/a.jpg"] in digest(out).values()
     assert report == json.loads((out / "export.json").read_text())
     again = open_dataset(out)
-    assert (again.classes, rows(again), again.problems) == (
-        ["car", "bus"],
-        [("car", 80, 30, 120, 70)],
-        [],
-    )
+    assert (again.classes, again.problems) == (["car", "bus"], [])
+    assert rows(again) == [pytest.approx(("car", 80, 30, 120, 70), abs=0.011)]
 
 
 @pytest.mark.parametrize("format", ["yolo", "coco", "voc"])
@@ -190,7 +190,7 @@ def test_a_new_split_keeps_clips_and_copies_together(make, tmp_path):
 def test_a_new_split_is_stratified_by_class_and_size(seed):
     class_ids = [np.array([int(frame % 50 == 0)]) for frame in range(500)]
     areas = [np.array([frame + 1.0]) for frame in range(500)]
-    splits = np.array(assign_splits(class_ids, areas, [[]] * 500, [0.8, 0.2], seed))
+    splits = np.array(assign_splits(class_ids, areas, range(500), [0.8, 0.2], seed))
     in_val = splits == "val"
     assert in_val.sum() == pytest.approx(100, abs=2)
     assert in_val[::50].sum() == pytest.approx(2, abs=1)
@@ -201,7 +201,7 @@ def test_a_new_split_is_stratified_by_class_and_size(seed):
 def test_tied_frames_share_a_split_and_no_split_is_empty(ties, seed):
     ties = [*ties, set(), set(), set()]
     nothing = [np.zeros(0, int)] * len(ties)
-    splits = assign_splits(nothing, nothing, ties, [0.9, 0.05, 0.05], seed)
+    splits = assign_splits(nothing, nothing, FrameGroups(ties).leaders(), [0.9, 0.05, 0.05], seed)
     assert set(splits) == {"train", "val", "test"}
     placed = {(key, split) for keys, split in zip(ties, splits, strict=True) for key in keys}
     assert max(Counter(key for key, _ in placed).values(), default=1) == 1
@@ -220,3 +220,25 @@ def test_workers_change_no_byte(rendered, tmp_path, digest, monkeypatch):
     for workers in (1, 2):
         export_dataset(rendered, tmp_path / str(workers), format="coco", workers=workers)
     assert digest(tmp_path / "1") == digest(tmp_path / "2")
+
+
+def test_labels_that_cannot_be_read_stop_an_export(make, out):
+    source = make({"a.jpg": "rgb", "labels.json": {"boxes": {"a.jpg": [[1, 2, 30, 40]]}}})
+    with pytest.raises(SynthError, match=r"labels\.json"):
+        export_dataset(source, out)
+    assert export_dataset(source, out, skip_bad=True)["frames"] == 1
+
+
+def test_each_camera_keeps_its_own_size_boxes_and_facts(frames, write_native, tmp_path):
+    small = replace(frames[0].ir.boxes.scaled(0.5, 0.5)[:2], polygons=None)
+    meta = {"scene": "s", "cameras": {"ir": {"hfov_deg": 25.0}}}
+    thermal = View(frames[0].ir.image[::2, ::2], small)
+    pair = Frame("pair", "train", frames[0].rgb, thermal, meta=meta)
+    root = write_native(tmp_path / "src", [pair, Frame("alone", "train", ir=thermal)])
+    export_dataset(root, tmp_path / "out", modality="ir", drop=["car"])
+    again = open_dataset(tmp_path / "out")[1]
+    assert again.ir.size_px == (64, 48)
+    assert again.ir.boxes.xyxy == pytest.approx(small.xyxy[1:], abs=0.01)
+    assert again.meta.items() >= meta.items()
+    line = json.loads((tmp_path / "out/meta.jsonl").read_text().splitlines()[-1])
+    assert line["objects"] == {"instance_id": [2], "visible_fraction": [0.75], "truncation": [0]}

@@ -9,38 +9,58 @@ import numpy as np
 
 from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets import outlines
+from synth.datasets.rows import box_corners
 
 _ANNOTATION = (
-    '{"image_id":%d,"category_id":%d,"bbox":[%.3f,%.3f,%.3f,%.3f],"area":%.2f,"iscrowd":%d,%s,"id":'
+    '{"image_id":%d,"category_id":%d,"bbox":[%s,%s,%.3f,%.3f],"area":%.2f,"iscrowd":%d,'
+    '"segmentation":%s,"id":'
 )
+
+
+def _run_lengths(rings: Sequence[np.ndarray], size_px: tuple[int, int]) -> str:
+    from faster_coco_eval.core import mask
+
+    width, height = size_px
+    flat = [np.ravel(ring).astype(float).tolist() for ring in rings]
+    counts = mask.merge(mask.frPyObjects(flat, height, width))["counts"]
+    text = counts.decode() if isinstance(counts, bytes) else counts
+    return json.dumps({"size": [height, width], "counts": text}, separators=(",", ":"))
 
 
 def annotation_texts(
     image_id: int,
+    size_px: tuple[int, int],
     boxes: Boxes,
     target_ids: Sequence[int],
     rings: Sequence[Sequence[np.ndarray]] | None,
 ) -> list[str]:
     """Each annotation's JSON up to its id, which `CocoDocument` adds. Category ids count from 1.
 
-    An evaluator applies a crowd region to its own category only, so a region without a class is
+    pycocotools cannot make a mask without a segmentation, so a plain box gets its rectangle. An
+    evaluator applies a crowd region to its own category only, so a region without a class is
     repeated for each of `target_ids`.
     """
     texts = []
     columns = boxes.xyxy.tolist(), boxes.class_id.tolist(), boxes.ignore.tolist()
     for row, ((x1, y1, x2, y2), class_id, ignore) in enumerate(zip(*columns, strict=True)):
         width, height = x2 - x1, y2 - y1
-        area, optional = width * height, '"segmentation":[]'
-        if rings is not None and len(rings[row]):
-            area = outlines.area_px(rings[row])
-            flat = [np.asarray(ring, float).round(3).ravel().tolist() for ring in rings[row]]
-            optional = '"segmentation":' + json.dumps(flat, separators=(",", ":"))
+        left, top, right, bottom = f"{x1:.3f}", f"{y1:.3f}", f"{x2:.3f}", f"{y2:.3f}"
+        outline = () if rings is None else rings[row]
+        area = outlines.area_px(outline) if len(outline) else width * height
+        if ignore:
+            rectangle = box_corners(outlines.whole_pixels(boxes.xyxy[row : row + 1], size_px))
+            shape = _run_lengths(outline if len(outline) else list(rectangle), size_px)
+        elif len(outline):
+            flat = [np.asarray(ring, float).round(3).ravel().tolist() for ring in outline]
+            shape = json.dumps(flat, separators=(",", ":"))
+        else:
+            shape = f"[[{left},{top},{right},{top},{right},{bottom},{left},{bottom}]]"
         if boxes.score is not None:
-            optional += f',"score":{boxes.score[row]:.6g}'
+            shape += f',"score":{boxes.score[row]:.6g}'
         for category in target_ids if class_id == NO_CLASS else (class_id,):
             texts.append(
                 _ANNOTATION
-                % (image_id, category + 1, x1, y1, width, height, area, ignore, optional)
+                % (image_id, category + 1, left, top, width, height, area, ignore, shape)
             )
     return texts
 

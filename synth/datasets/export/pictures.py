@@ -25,10 +25,16 @@ class ExportedImage(NamedTuple):
     channels: int
     windows: dict[str, Window] | None = None  # for each camera mapped to 8 bits; None for a copy
     deep: bool = False
+    tagged: bool = False  # the source's file has EXIF or XMP
 
     @property
     def copied(self) -> bool:
         return self.windows is None
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is its source's file, byte for byte, and has no tags to read."""
+        return self.copied and not self.tagged
 
 
 def _mapped(
@@ -51,14 +57,12 @@ def one_camera(
     """Without a tone map, 16-bit and float images keep their depth, and so are never JPEG."""
     if stored := dataset.stored(index, modality):
         encoded, header = stored
-        if header.eight_bit and as_jpeg:
-            if header.format == "JPEG":
-                return ExportedImage(
-                    encoded._replace(suffix=".jpg"), header.size_px, header.channels
-                )
-        elif header.eight_bit or tone is None:
+        is_jpeg, deep = header.format == "JPEG", not header.eight_bit
+        will_do = (tone is None) if deep else (is_jpeg or not as_jpeg)
+        if will_do:
+            encoded = encoded._replace(suffix=".jpg") if as_jpeg and is_jpeg else encoded
             return ExportedImage(
-                encoded, header.size_px, header.channels, deep=not header.eight_bit
+                encoded, header.size_px, header.channels, None, deep, header.tagged
             )
     windows: dict[str, Window] = {}
     image = _mapped(dataset, index, modality, tone, windows)

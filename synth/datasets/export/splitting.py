@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,39 +34,22 @@ def parse_shares(shares: str | Sequence[float]) -> list[float]:
     return [number / total for number in numbers]
 
 
-def _groups(ties: Sequence[Iterable[Hashable]]) -> list[list[int]]:
-    """Frames that share a tie, directly or through other frames."""
-    parent = list(range(len(ties)))
-
-    def root(frame: int) -> int:
-        while parent[frame] != frame:
-            parent[frame] = parent[parent[frame]]
-            frame = parent[frame]
-        return frame
-
-    first: dict[Hashable, int] = {}
-    for frame, keys in enumerate(ties):
-        for key in keys:
-            parent[root(frame)] = root(first.setdefault(key, frame))
-    groups = defaultdict(list)
-    for frame in range(len(ties)):
-        groups[root(frame)].append(frame)
-    return list(groups.values())
-
-
 def assign_splits(
     class_ids: Sequence[np.ndarray],
     area_shares: Sequence[np.ndarray],
-    ties: Sequence[Iterable[Hashable]],
+    group_ids: Sequence[int],
     shares: Sequence[float],
     seed: int,
 ) -> list[str]:
-    """Each frame's split, from its boxes' classes and areas, and the keys that tie it to others.
+    """Each frame's split, from its boxes' classes and areas, and the group it must stay in.
 
     Groups are dealt out, heaviest first, to the split that most lacks what they hold. That is a
     greedy least-squares fit of every stratum, and of the frame count, to the shares.
     """
-    groups = _groups(ties)
+    members = defaultdict(list)
+    for frame, group_id in enumerate(group_ids):
+        members[group_id].append(frame)
+    groups = list(members.values())
     wanted = [split for split, share in enumerate(shares) if share > 0]
     if len(groups) < len(wanted):
         raise SynthError(
@@ -100,7 +83,7 @@ def assign_splits(
             for key, n in held.items()
         )
 
-    names = [""] * len(ties)
+    names = [""] * len(group_ids)
     for position, number in enumerate(order.tolist()):
         empty = [split for split in wanted if not dealt[split]]
         choices = empty if len(empty) == len(groups) - position else wanted

@@ -11,9 +11,8 @@ import numpy as np
 from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets.formats.records import FORMAT_NAME
 from synth.datasets.formats.voc import PASCAL_OFFSET_PX
-from synth.datasets.rows import (
-    DONT_CARE,
-)
+from synth.datasets.outlines import whole_pixels
+from synth.datasets.rows import DONT_CARE
 
 _NOT_XML_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
@@ -25,9 +24,12 @@ def _text(text: str) -> str:
 def annotation_xml(
     image_name: str, size_px: tuple[int, int], channels: int, boxes: Boxes, classes: Sequence[str]
 ) -> str:
-    """Ignore regions are `difficult`, and those without a class are named DontCare."""
+    """Ignore regions are `difficult`, and those without a class are named DontCare.
+
+    Edges are whole pixels, because loaders and evaluators pass them to `int()`.
+    """
     truncated = np.zeros(len(boxes), bool) if boxes.truncation is None else boxes.truncation > 0
-    edges = (boxes.xyxy + PASCAL_OFFSET_PX).round(2).tolist()
+    edges = (whole_pixels(boxes.xyxy, size_px) + PASCAL_OFFSET_PX).astype(int).tolist()
     parts = [
         f"<annotation>\n  <folder>JPEGImages</folder>\n  <filename>{_text(image_name)}</filename>\n"
         f"  <source><database>{FORMAT_NAME}</database></source>\n"
@@ -40,7 +42,7 @@ def annotation_xml(
             f"  <object>\n    <name>{_text(name)}</name>\n    <pose>Unspecified</pose>\n"
             f"    <truncated>{int(truncated[row])}</truncated>\n"
             f"    <difficult>{int(boxes.ignore[row])}</difficult>\n"
-            f"    <bndbox><xmin>{x1:.10g}</xmin><ymin>{y1:.10g}</ymin>"
-            f"<xmax>{x2:.10g}</xmax><ymax>{y2:.10g}</ymax></bndbox>\n  </object>\n"
+            f"    <bndbox><xmin>{x1}</xmin><ymin>{y1}</ymin>"
+            f"<xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox>\n  </object>\n"
         )
     return "".join(parts) + "</annotation>\n"

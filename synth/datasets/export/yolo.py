@@ -69,3 +69,13 @@ def data_yaml(classes: Sequence[str], splits: Collection[str], channels: int | N
         config["channels"] = channels
     config["names"] = dict(enumerate(classes or ["object"]))  # Ultralytics needs at least one
     return notes + yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+
+
+def names_yaml(classes: Sequence[str]) -> str:
+    """A data.yaml that names no images, so that Ultralytics stops instead of misreading them."""
+    notes = (
+        "# No train or val is named: the images have 16 bits or more, of which Ultralytics would\n"
+        "# keep a few grey levels. To train there, export without --tone-map none.\n"
+    )
+    names = dict(enumerate(classes or ["object"]))
+    return notes + yaml.safe_dump({"names": names}, allow_unicode=True)

@@ -90,7 +90,7 @@ class NativeDataset(Dataset):
     def label_files(self, index: int) -> list[str]:
         return [*super().label_files(index), self.record_file(index)]
 
-    def _whole_meta(self, index: int) -> dict[str, Any]:
+    def _whole_meta(self, index: int, read_tags: bool) -> dict[str, Any]:
         return self.entries[index].meta | read_record(self.record_file(index))["meta"]
 
     def _pixels_file(self, index: int, modality: Modality) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,15 +14,17 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.core.frame import Modality
+from synth.core.origin import Origin
 from synth.datasets.dataset import Dataset
 from synth.datasets.formats.yolo_labels import YoloLabels
 from synth.datasets.inspection.statistics import Statistics
+from synth.datasets.pixels.likeness import detail_map
 from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset
+from synth.datasets.related import BLANK, derived_meta, is_rendered, lookalikes_across, scene_key
+from synth.datasets.threads import map_frames
 
-_BLOCK = 256  # frames in flight
 _ANY_SIZE_PX = (1000, 1000)  # YOLO rows are shares, so they can be checked without their image
-_NEAR_SERIALS = 8  # a HIT-UAV scene spans several flights; close serial numbers mean the same one
 
 
 class _Seen(NamedTuple):
@@ -35,6 +36,7 @@ class _Seen(NamedTuple):
     kind: str  # such as 640x512 uint8
     digest: bytes
     blank: bool
+    detail: np.ndarray
 
 
 @contextmanager
@@ -45,7 +47,9 @@ def _noting(problems: list[Problem]) -> Iterator[None]:
         problems.append(error.problem)
 
 
-def _inspect(dataset: Dataset, index: int) -> tuple[list[_Seen], dict[str, Any], list[Problem]]:
+def _inspect(
+    has_splits: bool, dataset: Dataset, index: int
+) -> tuple[list[_Seen], dict[str, Any], list[Problem]]:
     problems: list[Problem] = []
     seen, meta = [], {}
     for modality, picture in dataset.entries[index].pictures.items():
@@ -56,7 +60,7 @@ def _inspect(dataset: Dataset, index: int) -> tuple[list[_Seen], dict[str, Any],
             size_px = _ANY_SIZE_PX if image is None else (image.shape[1], image.shape[0])
             if image is not None or isinstance(picture.labels, YoloLabels):
                 boxes = dataset.boxes(index, modality, size_px, problems)
-            meta = dataset.meta(index)
+            meta = derived_meta(dataset, index)
             dataset.mask(index, modality)
         if image is None:
             continue
@@ -71,18 +75,44 @@ def _inspect(dataset: Dataset, index: int) -> tuple[list[_Seen], dict[str, Any],
         kind = f"{size_px[0]}x{size_px[1]} {image.dtype}"
         digest = hashlib.sha256(np.ascontiguousarray(image).data).digest()
         blank = bool((image[0] == image[0, 0]).all() and (image == image[0]).all())
-        seen.append(_Seen(modality, size_px, boxes, kind, digest, blank))
+        compared = has_splits and not is_rendered(meta)
+        detail = detail_map(image) if compared else BLANK
+        seen.append(_Seen(modality, size_px, boxes, kind, digest, blank, detail))
     return seen, meta, problems
 
 
-def _inspect_all(dataset: Dataset, workers: int | None) -> Iterator[Any]:
-    """Threads are enough, since decoding and hashing release the interpreter's lock."""
-    threads = 1 if dataset.format == "video" else workers or min(os.cpu_count() or 1, 8)
-    with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(dataset), _BLOCK):
-            yield from pool.map(
-                partial(_inspect, dataset), range(len(dataset))[start : start + _BLOCK]
-            )
+def _leaks(
+    dataset: Dataset, origins: list[dict[str, Any]], details: list[np.ndarray], copies: set[int]
+) -> Iterator[Problem]:
+    """Related frames in different splits, other than the exact `copies`."""
+    files = [next(iter(entry.pictures.values())).file for entry in dataset.entries]
+    splits = [entry.split for entry in dataset.entries]
+    first: dict[Hashable, int] = {}
+    shared: dict[Hashable, tuple[int, int]] = {}
+    explained = set(copies)
+    for index, meta in enumerate(origins):
+        parents = () if index in copies else Origin.from_meta(meta).made_from
+        for key in filter(None, (scene_key(meta), *parents)):
+            if splits[other := first.setdefault(key, index)] != splits[index]:
+                shared.setdefault(scene_key(meta) or other, (index, other))
+                explained |= {index, other}
+    advice = "`synth export --split` keeps"
+    if shared:
+        index, other = next(iter(shared.values()))
+        message = f"is of the same scene as {files[other]}, in another split. Scenes like that:"
+        yield warning(
+            "shared-scene", files[index], f"{message} {len(shared):,}. {advice} each whole"
+        )
+    alike = lookalikes_across(details, splits)
+    # The frames to name are those that are scored, since their scores are too good.
+    trained = dataset.splits[0]
+    scored = [i for i in sorted(alike) if i not in explained and splits[i] != trained]
+    for index in scored:
+        message = (
+            f"is nearly identical to {files[alike[index]]} in {splits[alike[index]]}. Frames like "
+            f"that: {len(scored):,}. {advice} them together"
+        )
+        yield warning("near-duplicate", files[index], message)
 
 
 def check_dataset(
@@ -98,8 +128,9 @@ def check_dataset(
     overall = Statistics(dataset.classes)
     kinds: dict[str, Counter[str]] = defaultdict(Counter)
     first_seen: dict[tuple[bytes, str], tuple[str, str]] = {}
-    scenes: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
-    for index, (seen, meta, found) in enumerate(_inspect_all(dataset, workers)):
+    origins, details, copies = [], [], set()
+    inspect = partial(_inspect, len(dataset.splits) > 1)
+    for index, (seen, meta, found) in enumerate(map_frames(inspect, dataset, workers)):
         entry = dataset.entries[index]
         problems += found
         for view in seen:
@@ -108,6 +139,7 @@ def check_dataset(
             kinds[view.modality][view.kind] += 1
             split, other = first_seen.setdefault((view.digest, view.modality), (entry.split, file))
             if split != entry.split:
+                copies.add(index)
                 both = f"here in {entry.split}, and as {other} in {split}"
                 message = f"the same image is in two splits: {both}"
                 # Blank frames, such as a dark night, are equal without being copies.
@@ -118,15 +150,9 @@ def check_dataset(
                 )
             if view.modality == dataset.labelled_modality(index, prefer="rgb"):
                 overall.add(view.boxes, view.size_px)  # a pair's objects count once
-        if (scene := meta.get("scene", meta.get("clip"))) is not None:
-            key = str(scene), meta.get("serial", 0) // _NEAR_SERIALS
-            scenes[key].setdefault(entry.split, next(iter(entry.pictures.values())).file)
-    if shared := [list(files.values()) for files in scenes.values() if len(files) > 1]:
-        message = (
-            f"is of the same scene as {shared[0][0]}, in another split. Scenes like that: "
-            f"{len(shared):,}. `synth export --split` keeps each whole"
-        )
-        problems.append(warning("shared-scene", shared[0][1], message))
+        origins.append({key: meta[key] for key in (*Origin._fields, "serial") if key in meta})
+        details.append(seen[-1].detail if seen else BLANK)
+    problems += _leaks(dataset, origins, details, copies)
 
     problems = sorted(dict.fromkeys(problems), key=lambda p: (p.severity, p.file, p.line or 0))
     errors = sum(problem.severity == "error" for problem in problems)

@@ -10,6 +10,7 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.datasets.dataset import Dataset
+from synth.datasets.inspection.statistics import are_unknown
 from synth.datasets.pixels.images import to_rgb
 from synth.datasets.pixels.tone import to_uint8
 from synth.datasets.problems import BadData
@@ -22,6 +23,7 @@ _PALETTE: tuple[Colour, ...] = (
     *((255, 80, 80), (60, 220, 110), (80, 170, 255), (255, 200, 50), (225, 110, 255)),
     *((50, 225, 225), (255, 140, 40), (180, 230, 60), (255, 140, 190), (150, 140, 255)),
 )
+_SUBPIXEL_BITS = 4
 TILE_WIDTH_PX, SHEET_COLUMNS, LINE_PX, GAP_PX = 480, 4, 22, 4
 
 
@@ -36,6 +38,10 @@ def put_text(canvas: np.ndarray, text: str, x: int, y: int, colour: Colour = TEX
     return x + cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.45, 1)[0][0]
 
 
+def _is_turned(corners: np.ndarray) -> bool:
+    return bool(np.abs(corners - np.roll(corners, 1, axis=0)).min(axis=1).max() > 0.25)
+
+
 def draw_boxes(image: np.ndarray, boxes: Boxes, classes: Sequence[str] | None = None) -> np.ndarray:
     """An 8-bit RGB copy with the boxes, and with their names and scores if `classes` is given."""
     canvas = to_rgb(to_uint8(image)).copy()
@@ -43,7 +49,20 @@ def draw_boxes(image: np.ndarray, boxes: Boxes, classes: Sequence[str] | None = 
         class_id = int(boxes.class_id[row])
         colour = IGNORED if boxes.ignore[row] else class_colour(class_id)
         # Just outside the box, so that a target of a few pixels stays visible.
-        cv2.rectangle(canvas, (x1 - 1, y1 - 1), (x2, y2), colour)
+        if boxes.corners is not None and _is_turned(boxes.corners[row]):
+            outwards = np.sign(boxes.corners[row] - boxes.corners[row].mean(axis=0))
+            points = (boxes.corners[row] + (outwards - 1) / 2) * (1 << _SUBPIXEL_BITS)
+            cv2.polylines(
+                canvas,
+                [points.round().astype(np.int32)],
+                True,
+                colour,
+                1,
+                cv2.LINE_AA,
+                _SUBPIXEL_BITS,
+            )
+        else:
+            cv2.rectangle(canvas, (x1 - 1, y1 - 1), (x2, y2), colour)
         if classes is not None and not boxes.ignore[row]:
             score = "" if boxes.score is None else f" {boxes.score[row]:.2f}"
             put_text(canvas, classes[class_id] + score, x1, max(y1 - 4, 12), colour)
@@ -64,6 +83,7 @@ def _tiles(dataset: Dataset, index: int) -> list[np.ndarray]:
                 image = to_uint8(dataset.image(index, modality))
                 height, width = image.shape[:2]
                 boxes = dataset.boxes(index, modality, (width, height), problems=[])
+                boxes = Boxes() if are_unknown(boxes, (width, height)) else boxes
                 scale = TILE_WIDTH_PX / max(width, height)
                 size = max(1, round(width * scale)), max(1, round(height * scale))
                 method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR

@@ -8,12 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from synth.core.boxes import Boxes
+from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets.rows import ignore_class_id
 
 SIZE_EDGES_PX = (8, 16, 32, 96)  # of the square root of a box's area
 SIZE_NAMES = ("under 8", "8 to 16", "16 to 32", "32 to 96", "96 and over")
 POSITION_CELLS = 32
+
+
+def are_unknown(boxes: Boxes, size_px: tuple[int, int]) -> bool:
+    """Whether the labels are one region that ignores nearly all, as an unlabelled twin's are."""
+    if len(boxes) != 1 or boxes.class_id[0] != NO_CLASS:
+        return False
+    return bool(boxes.size_px.prod() > 0.8 * size_px[0] * size_px[1])  # a distortion may shift it
 
 
 class Statistics:
@@ -28,6 +35,8 @@ class Statistics:
         self._in_ignore_class = 0
 
     def add(self, boxes: Boxes, size_px: tuple[int, int]) -> None:
+        if are_unknown(boxes, size_px):
+            return
         width, height = size_px
         targets = 0
         columns = boxes.class_id.tolist(), boxes.xyxy.tolist(), boxes.ignore.tolist()

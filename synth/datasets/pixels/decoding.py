@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,8 +62,7 @@ class Decoding:
             return None
         images.verify_image(file, content, header)
         safe = content if self.keep_position else camera_tags.without_position(content, header)
-        return (
-            None
-            if safe is None
-            else (images.Encoded(os.path.splitext(file)[1].lower(), safe), header)
-        )
+        if safe is None:
+            return None
+        encoded = images.Encoded(file[file.rfind(".") :].lower(), safe)
+        return encoded, header if safe is content else header._replace(tagged=True)

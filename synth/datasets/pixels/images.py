@@ -43,6 +43,7 @@ class Header(NamedTuple):
     eight_bit: bool
     orientation: int = 1  # as in EXIF
     no_data: float | None = None  # the value that a GeoTIFF declares to mean "nothing here"
+    tagged: bool = False  # a JPEG that has EXIF or XMP
 
     @property
     def upright(self) -> bool:
@@ -92,7 +93,8 @@ def _pillow_header(stream: IO[bytes]) -> Header:
     orientation = image.getexif().get(_ORIENTATION_TAG) if "exif" in image.info else 1
     channels = 3 if image.mode == "P" else len(image.getbands())
     deep = image.format == "PNG" and ";16" in str(image.tile[0][3])
-    return _turned(Header(image.size, image.format, channels, not deep), orientation)
+    tagged = any(name == "APP1" for name, _ in getattr(image, "applist", ()))
+    return _turned(Header(image.size, image.format, channels, not deep, tagged=tagged), orientation)
 
 
 def tiff_tags(stream: IO[bytes]) -> Any:

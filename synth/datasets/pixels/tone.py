@@ -53,6 +53,13 @@ class ToneMap:
         return _scene_window(values, _without_fill(values, valid))
 
 
+def scene_mask(image: np.ndarray) -> np.ndarray:
+    """Which pixels show the scene, and are not a border or a no-data value."""
+    values = image.astype(np.float32, copy=False)
+    valid = np.abs(values) < _LARGEST_VALUE
+    return _without_fill(values, valid) if valid.any() else valid
+
+
 def _extremes(values: np.ndarray, valid: np.ndarray) -> Window:
     kept = values if valid.all() else values[valid]
     return float(kept.min()), float(kept.max())

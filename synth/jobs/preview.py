@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import tempfile
 from pathlib import Path
 
 from synth.core.errors import SynthError
-from synth.core.files import refuse_file_as_folder, write_atomic
+from synth.core.files import refuse_file_as_folder
 from synth.core.frame import Modality
 from synth.datasets.dataset import Dataset
 from synth.datasets.inspection.plots import distribution_plots
@@ -17,9 +18,11 @@ from synth.datasets.inspection.statistics import Statistics
 from synth.datasets.pixels.images import encode_image
 from synth.datasets.problems import BadData, Problem
 from synth.datasets.reader import open_dataset
+from synth.runner.output_folder import add_files
 
 TILES_PER_SHEET = 16
-_MARKER = ".synth-preview"  # lists what an earlier preview wrote, which the next may replace
+_PLOTS = "distributions.png"
+_OLD_MARKER = ".synth-preview"  # in which release 0.1.0 listed its files
 _log = logging.getLogger(__name__)
 
 
@@ -34,7 +37,8 @@ def preview_dataset(
 ) -> list[Path]:
     """Write sheets of `frames` evenly spaced frames, and plots of all labels. Returns the files.
 
-    `out` defaults to `NAME-preview` in the working directory, and is never inside the source.
+    `out` defaults to `NAME-preview` in the working directory, and is never inside the source. An
+    earlier preview is always replaced and other files never are, so `overwrite` changes nothing.
     """
     whole = open_dataset(src, read_as)
     dataset = whole.select(split)
@@ -51,25 +55,23 @@ def preview_dataset(
         f"sheet-{start // step + 1:02d}.jpg": chosen[start : start + step]
         for start in range(0, len(chosen), step)
     }
-    names = [*sheets, *(["distributions.png"] if dataset.classes else [])]
-    marker = folder / _MARKER
-    ours = set(marker.read_text().split()) if marker.is_file() else set()
-    for name in names:
-        if name not in ours and not overwrite and (folder / name).exists():
-            raise SynthError(f"{folder / name} exists. Add --overwrite, or choose another --out.")
-    write_atomic(marker, "\n".join(sorted({*ours, *names})))
-    for name, indices in sheets.items():
-        write_atomic(
-            folder / name, encode_image(contact_sheet(dataset, indices), quality=92).content
-        )
+    files = {
+        name: encode_image(contact_sheet(dataset, indices), quality=92).content
+        for name, indices in sheets.items()
+    }
     if dataset.classes:
-        plots = distribution_plots(_statistics(dataset))
-        write_atomic(folder / names[-1], encode_image(plots, "png").content)
-    for stale in folder.glob("sheet-*.jpg"):
-        if stale.name in ours and stale.name not in names:
-            stale.unlink()
-    write_atomic(marker, "\n".join(names))
-    return [folder / name for name in names]
+        files[_PLOTS] = encode_image(distribution_plots(_statistics(dataset)), "png").content
+    marker = folder / _OLD_MARKER
+    earlier = marker.read_text().split() if marker.is_file() else []
+    ours = [name for name in earlier if re.fullmatch(r"sheet-\d+\.jpg|distributions\.png", name)]
+    add_files(
+        folder,
+        files,
+        overwrite=True,
+        replaces=["sheet-*.jpg", _PLOTS],
+        inherited=[_OLD_MARKER, *ours],
+    )
+    return [folder / name for name in files]
 
 
 def _folder(source: Path, out: str | os.PathLike[str] | None) -> Path:
