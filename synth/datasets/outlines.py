@@ -12,7 +12,9 @@ _INSET_PX = 0.008  # twice what rounding in a YOLO row can move a point
 _ON_EDGE_PX = 0.004
 
 
-def trace_instances(mask: np.ndarray, instance_ids: np.ndarray) -> list[list[np.ndarray]]:
+def trace_instances(
+    mask: np.ndarray, instance_ids: np.ndarray, inset: bool = False
+) -> list[list[np.ndarray]]:
     """`trace` of each id above 0. One pass finds where each is, so a crowd costs little more."""
     places = np.flatnonzero(mask > 0)
     values = mask.ravel()[places].astype(np.intp)
@@ -27,14 +29,16 @@ def trace_instances(mask: np.ndarray, instance_ids: np.ndarray) -> list[list[np.
             traced.append([])
             continue
         (top, left), (bottom, right) = low[:, value], high[:, value]
-        traced.append([ring + (left, top) for ring in trace(mask[top:bottom, left:right] == value)])
+        rings = trace(mask[top:bottom, left:right] == value, inset)
+        traced.append([ring + (left, top) for ring in rings])
     return traced
 
 
-def trace(mask: np.ndarray) -> list[np.ndarray]:
+def trace(mask: np.ndarray, inset: bool = False) -> list[np.ndarray]:
     """One ring for each part of a boolean mask, along pixel edges, so that it fills back exactly.
 
     A hole is joined to its part by a cut without width, since neither YOLO nor COCO has holes.
+    With `inset`, the rings are `just_inside` the mask.
     """
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     if not width:
@@ -47,6 +51,7 @@ def trace(mask: np.ndarray) -> list[np.ndarray]:
         ring = (contour[:, 0] + 1) // 2 + (left, top)
         before = np.concatenate([ring[-1:], ring[:-1]])  # np.roll is several times slower
         ring = ring[(ring != before).any(axis=1)].astype(np.float64)
+        ring = just_inside(ring, is_hole=parent >= 0) if inset else ring
         parts.setdefault(number if parent < 0 else int(parent), []).append(ring)
     return [join(rings) for rings in parts.values()]
 
@@ -71,7 +76,7 @@ def join(rings: Sequence[np.ndarray]) -> np.ndarray:
     return np.concatenate([*pieces, main[start:]])
 
 
-def just_inside(ring: np.ndarray) -> np.ndarray:
+def just_inside(ring: np.ndarray, is_hole: bool = False) -> np.ndarray:
     """A ring along pixel edges, moved a hair inwards. Any other ring is returned as it is.
 
     Ultralytics drops the fractions of a polygon's points and fills the outline too, so a point on
@@ -82,7 +87,7 @@ def just_inside(ring: np.ndarray) -> np.ndarray:
     if np.abs(ring - start).max() > _ON_EDGE_PX or steps.prod(axis=1).any():
         return ring
     start, steps = start[steps.any(axis=1)], steps[steps.any(axis=1)]
-    turn = np.sign(start[:, 0] @ steps[:, 1])  # of the signed area
+    turn = np.sign(start[:, 0] @ steps[:, 1]) * (-1 if is_hole else 1)  # of the signed area
     if not turn:
         return ring
     along = np.sign(steps) * _INSET_PX

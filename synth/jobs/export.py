@@ -226,7 +226,9 @@ class _Exporter:
         if boxes.instance_id is not None and self.target.needs_outlines(boxes):
             mask = dataset.mask(index, camera)
             if mask is not None:
-                boxes = replace(boxes, polygons=outlines.trace_instances(mask, boxes.instance_id))
+                inset = self.target.format == "yolo-seg"
+                rings = outlines.trace_instances(mask, boxes.instance_id, inset)
+                boxes = replace(boxes, polygons=rings)
         if labelled_px != image.size_px:
             boxes = boxes.scaled(
                 image.size_px[0] / labelled_px[0], image.size_px[1] / labelled_px[1]

@@ -75,7 +75,7 @@ def test_preview_draws_the_boxes_and_leaves_the_source_alone(yolo, tmp_path, run
 def test_preview_replaces_only_its_own_files(rendered, tmp_path):
     assert preview_dataset(rendered, tmp_path / "a") == preview_dataset(rendered, tmp_path / "a")
     (tmp_path / "sheet-01.jpg").write_text("mine")
-    with pytest.raises(SynthError, match="sheet-01.jpg"):
+    with pytest.raises(SynthError, match="sheet-01"):
         preview_dataset(rendered, tmp_path)
 
 
