@@ -30,7 +30,6 @@ from synth.datasets.related import derived_meta
 from synth.runner.run import Files, FinishedItem, ItemResult, Job, RunOptions, run_job
 
 ExportSource = str | os.PathLike[str] | Dataset
-_UNREAD_LABELS = ("unknown-file", "unused-labels", "orphan-label")
 _IN_LABEL_FILES = ("xyxy", "class_id", "ignore", "corners", "polygons", "score")
 
 
@@ -80,8 +79,6 @@ def export_dataset(
     errors = [p for p in listed if p.severity == "error" and p.kind != "orphan-label"]
     if errors and not skip_bad:
         raise _stop(errors[0], "--skip-bad")
-    for source in () if skip_bad else sources:
-        _refuse_unread_labels(source)
     frames, left_out = plan_frames(sources, modality, class_map, shares, seed, format)
     target = TARGETS[format](
         format, class_map.classes, class_map.target_ids, 4 if modality == "rgbt" else None
@@ -148,16 +145,6 @@ def _stop(problem: Problem, flags: str) -> SynthError:
     return SynthError(
         f"{problem}. `synth check` lists every problem; to leave them out, add {flags}."
     )
-
-
-def _refuse_unread_labels(source: Dataset) -> None:
-    """Labels that were all passed over would make a set of backgrounds."""
-    unread = [problem for problem in source.problems if problem.kind in _UNREAD_LABELS]
-    if unread and not any(p.labels for entry in source.entries for p in entry.pictures.values()):
-        raise SynthError(
-            f"{unread[0]}. No image of {source.root} has labels that could be read, so the export "
-            "would have no boxes. To write the images alone, add --skip-bad."
-        )
 
 
 @dataclass(frozen=True)

@@ -222,9 +222,16 @@ def test_workers_change_no_byte(rendered, tmp_path, digest, monkeypatch):
     assert digest(tmp_path / "1") == digest(tmp_path / "2")
 
 
-def test_labels_that_cannot_be_read_stop_an_export(make, out):
-    source = make({"a.jpg": "rgb", "labels.json": {"boxes": {"a.jpg": [[1, 2, 30, 40]]}}})
-    with pytest.raises(SynthError, match=r"labels\.json"):
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"labels.json": {"boxes": {"a.jpg": [[1, 2, 30, 40]]}}},
+        {"labels/b.txt": ROW, "classes.txt": "car"},
+    ],
+)
+def test_labels_that_cannot_be_read_stop_an_export(make, out, labels):
+    source = make({"images/a.jpg": "rgb", **labels})
+    with pytest.raises(SynthError, match="boxes"):
         export_dataset(source, out)
     assert export_dataset(source, out, skip_bad=True)["frames"] == 1
 
@@ -242,3 +249,13 @@ def test_each_camera_keeps_its_own_size_boxes_and_facts(frames, write_native, tm
     assert again.meta.items() >= meta.items()
     line = json.loads((tmp_path / "out/meta.jsonl").read_text().splitlines()[-1])
     assert line["objects"] == {"instance_id": [2], "visible_fraction": [0.75], "truncation": [0]}
+
+
+def test_an_unlabelled_twin_is_not_exported_as_background(make, tmp_path):
+    name = "DJI_20300101100100_0001"
+    files = {f"{name}_T.JPG": "grey", f"{name}_T.txt": ROW, "classes.txt": "car"}
+    source = make(files | {f"{name}_V.JPG": np.full((300, 400, 3), (200, 90, 30), np.uint8)})
+    report = export_dataset(source, tmp_path / "default")
+    assert (report["modality"], report["boxes"]) == ("ir", {"car": 1})
+    with pytest.raises(SynthError, match="only its twin is labelled"):
+        export_dataset(source, tmp_path / "visible", modality="rgb")

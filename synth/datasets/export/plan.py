@@ -39,17 +39,20 @@ def _cameras(modality: str) -> set[str]:
 
 
 def choose_modality(sources: Sequence[Dataset], asked: str | None) -> str:
-    """By default, the camera that every source has; rgb if that is both."""
+    """By default, the camera that every source has; rgb if that is both and it is labelled."""
     if not sources:
         raise SynthError("Give at least one source.")
     if asked not in (None, *MODALITIES, "rgbt"):
         raise SynthError(f"Unknown modality '{asked}'. Use rgb, ir or rgbt.")
-    for modality in [asked] if asked else MODALITIES:
+    labelled_first = sorted(
+        MODALITIES, key=lambda m: any(m not in s.labelled_cameras for s in sources)
+    )
+    for modality in [asked] if asked else labelled_first:
         if all(_cameras(modality) <= set(source.modalities) for source in sources):
             return modality
     held = "; ".join(f"{source.root} has {' and '.join(source.modalities)}" for source in sources)
     if asked == "rgbt":
-        raise SynthError(f"rgbt needs pairs, in folders named such as rgb and ir, but {held}.")
+        raise SynthError(f"rgbt needs pairs, but {held}. See --rgb-files and --ir-files.")
     lacks = f"Not every source has {asked} images" if asked else "The sources share no camera"
     raise SynthError(
         f"{lacks}: {held}. If a source with one camera was taken for the other, add --read-as "

@@ -72,12 +72,12 @@ class VideoFrame(NamedTuple):
         return player.frame(self.position, self.can_seek)
 
 
-def frames(place: Place) -> list[ListedImage]:
-    """Count the packets, without decoding them: a container's own frame count is an estimate."""
-    capture = _open(place.file)
+def describe(file: str) -> tuple[int, VideoFrame]:
+    """The number of frames, and the first. It counts packets: a stated count is an estimate."""
+    capture = _open(file)
     size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
     if size[0] * size[1] > MAX_PIXELS:
-        raise bad_file("unreadable-image", place.file, f"has frames over {MAX_PIXELS:,} pixels")
+        raise bad_file("unreadable-image", file, f"has frames over {MAX_PIXELS:,} pixels")
     rate = capture.get(cv2.CAP_PROP_FPS)
     capture.set(cv2.CAP_PROP_FORMAT, -1)
     times_s = []
@@ -86,16 +86,21 @@ def frames(place: Place) -> list[ListedImage]:
     capture.release()
     # A seek goes by time, so it finds the right frame only at a constant rate and with an index.
     steady = np.allclose(np.sort(times_s) * rate, np.arange(len(times_s)), rtol=0, atol=0.25)
-    can_seek = steady and place.file.lower().endswith(_INDEXED_SUFFIXES)
+    can_seek = steady and file.lower().endswith(_INDEXED_SUFFIXES)
     # A trimmed video holds packets that are never shown, so only decoding can count its frames.
-    count = len(times_s) if steady else sum(1 for _ in iter(_open(place.file).grab, False))
+    count = len(times_s) if steady else sum(1 for _ in iter(_open(file).grab, False))
     if not count:
-        raise bad_file("unreadable-image", place.file, "holds no video frames")
+        raise bad_file("unreadable-image", file, "holds no video frames")
+    return count, VideoFrame(0, size, can_seek)
+
+
+def frames(place: Place) -> list[ListedImage]:
+    count, first = describe(place.file)
     clip = place.folder + place.stem
     return [
         ListedImage(
             place._replace(stem=f"{place.stem}_{position:06d}"),
-            CameraFile(place.file, None, VideoFrame(position, size, can_seek)),
+            CameraFile(place.file, None, first._replace(position=position)),
             {"scene": clip, "clip": clip, "clip_frame": position},
         )
         for position in range(count)
