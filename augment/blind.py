@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -31,14 +32,20 @@ def grey(picture: np.ndarray) -> np.ndarray:
 
 
 def _robust_sigma(values: np.ndarray) -> float:
-    return 1.4826 * float(np.median(np.abs(values)))
+    sizes = np.abs(values).ravel()
+    sizes.sort()  # with vector instructions, this is quicker than `np.median`
+    return 1.4826 * float(sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2
 
 
 def noise_sigma(picture: np.ndarray) -> float:
     """Sigma of white noise, from the median size of the mixed second difference (Immerkaer)."""
-    fine = cv2.sepFilter2D(picture, -1, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE)
     stride = max(2, min(picture.shape[:2]) // 128)
-    return _robust_sigma(fine[::stride, ::stride])
+    rows = np.arange(0, len(picture), stride)
+    above = np.where(rows > 0, rows - 1, 1)
+    below = np.where(rows + 1 < len(picture), rows + 1, rows - 1)
+    down = cv2.addWeighted(picture[above] + picture[below], 1, picture[rows], -2, 0)
+    fine = cv2.filter2D(down, -1, _SECOND_DIFFERENCE[None] / np.float32(math.sqrt(6)))
+    return _robust_sigma(fine[:, ::stride])
 
 
 def stripe_sigma(luminance: np.ndarray, pixel_sigma: float) -> float:
@@ -70,28 +77,46 @@ def edge_width_px(luminance: np.ndarray, probe_px: float) -> tuple[float, float]
     return width_px, slope * width_px * math.sqrt(math.tau)
 
 
+@lru_cache(maxsize=4)
+def _spectrum_tables(width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+    """A fading window, and 1 where OpenCV's packed spectrum holds a real part."""
+    impulse = np.zeros((height, width), np.float32)
+    impulse[0, 0] = 1
+    return cv2.createHanningWindow((width, height), cv2.CV_32F), cv2.dft(impulse)
+
+
 def _cepstrum(luminance: np.ndarray) -> np.ndarray:
     """The cepstrum of the picture's middle, out to a quarter of it, with the origin centred."""
     height, width = (min(side, _MAX_SPECTRUM_PX) // 32 * 32 for side in luminance.shape)
     top, left = (luminance.shape[0] - height) // 2, (luminance.shape[1] - width) // 2
     middle = luminance[top : top + height, left : left + width]
-    faded = (middle - middle.mean()) * cv2.createHanningWindow((width, height), cv2.CV_32F)
-    spectrum = cv2.dft(faded, flags=cv2.DFT_COMPLEX_OUTPUT)
-    log_power = np.log(spectrum[..., 0] ** 2 + spectrum[..., 1] ** 2 + 1e-9)
-    cepstrum = cv2.dft(log_power, flags=cv2.DFT_COMPLEX_OUTPUT | cv2.DFT_SCALE)[..., 0]
+    window, is_real = _spectrum_tables(width, height)
+    faded = middle - np.float32(cv2.mean(middle)[0])
+    spectrum = cv2.dft(np.multiply(faded, window, out=faded), faded)
+    power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)
+    power += 1e-9
+    log_power = np.multiply(cv2.log(power, power), is_real, out=power)
+    cepstrum = cv2.idft(log_power, spectrum, cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
     reach = min(height, width) // 4
     offsets = np.arange(-reach, reach + 1)
-    return cepstrum[np.ix_(offsets, offsets)]
+    return cepstrum[offsets].take(offsets, 1)
+
+
+@lru_cache(maxsize=4)
+def _cepstrum_grid(reach: int) -> tuple[np.ndarray, ...]:
+    """x, y, the outer part that gives the level of chance, and where a kernel can end."""
+    y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    radius = np.hypot(x, y)
+    return x, y, (radius > reach / 2).view(np.uint8), radius >= _MIN_MOTION_PX
 
 
 def estimate_motion(luminance: np.ndarray) -> Motion:
     """The likeliest line kernel. Its spectrum's evenly spaced zeros dip the cepstrum at its end."""
     cepstrum = _cepstrum(luminance)
     reach = len(cepstrum) // 2
-    y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    radius = np.hypot(x, y)
-    depth = -cepstrum / max(cepstrum[radius > reach / 2].std(), 1e-9)
-    beyond = depth * (radius >= _MIN_MOTION_PX)
+    x, y, outer, far_enough = _cepstrum_grid(reach)
+    depth = cepstrum / -max(cv2.meanStdDev(cepstrum, mask=outer)[1].item(), 1e-9)
+    beyond = depth * far_enough
     row, column = np.unravel_index(beyond.argmax(), depth.shape)
     if (evidence := float(beyond[row, column])) <= 0:
         return Motion(0, 0, 0)

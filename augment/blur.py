@@ -5,7 +5,6 @@ import math
 import cv2
 import numpy as np
 
-from augment import kernels
 from augment.pixels import keeps_format, require, size_px
 
 MAX_BLUR_PX = 4000
@@ -67,6 +66,8 @@ def motion_blur(image: np.ndarray, length_px: float, angle_deg: float) -> np.nda
     rows, columns = np.nonzero(counts)
     fits_16_bits = image.dtype == np.uint8 and counts.sum() <= 257
     out = np.empty((len(image), image[0].size), image.dtype)
+    from augment import kernels
+
     kernels.average_taps(
         padded.reshape(len(padded), -1),
         np.ascontiguousarray(rows),

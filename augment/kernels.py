@@ -1,17 +1,13 @@
-"""The per-pixel loops. Each reads its input once and writes the final type."""
+"""The per-pixel loops. Each reads its input once and writes the final type.
+
+Import this where a kernel is called: Numba takes a second to load, and restoration needs none.
+"""
 
 import numpy as np
 from numba import njit
 
-from augment.pixels import Range, limits
-
 _compiled = njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
 _CHUNK = 2048  # values that stay in the first-level cache between two loops
-
-
-def storing(image: np.ndarray, value_range: Range) -> np.ndarray:
-    """Floor, ceiling and rounding offset with which a kernel stores a value of `image`."""
-    return np.array([*limits(image, value_range), 0.5 * (image.dtype.kind == "u")], np.float32)
 
 
 @_compiled

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from augment import kernels
 from augment.noise import Seed
-from augment.pixels import Range, keeps_format, require, scene_range, size_px, to_type_of
+from augment.pixels import Range, keeps_format, require, scene_range, size_px, storing, to_type_of
 
 _AIRLIGHT = 0.82  # the grey of daylight fog, from black to white
 _FOG_PATCHINESS = 0.25  # peak change of optical depth across the frame
@@ -30,7 +29,9 @@ def smooth_gain(
 
 def _scale_about(image: np.ndarray, gain: np.ndarray, pivot: float, span: Range) -> np.ndarray:
     rows = image.reshape(len(image), -1)
-    return kernels.scale_about(rows, gain, np.float32(pivot), kernels.storing(image, span))
+    from augment import kernels
+
+    return kernels.scale_about(rows, gain, np.float32(pivot), storing(image, span))
 
 
 @keeps_format

@@ -5,8 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from augment import kernels
-from augment.pixels import Range, keeps_format, require, scene_range
+from augment.pixels import Range, keeps_format, require, scene_range, storing
 
 Seed = np.random.Generator | int | None
 
@@ -23,13 +22,15 @@ def _add_normal(
     image: np.ndarray, sigma_at_zero: float, sigma_per_value: float, rng: Seed, value_range: Range
 ) -> np.ndarray:
     bits = np.random.default_rng(rng).integers(2**64, size=image.size // 4 + 1, dtype=np.uint64)
+    from augment import kernels
+
     return kernels.add_noise(
         image.ravel(),
         bits.view(np.uint16),
         _normal_quantiles(),
         np.float32(sigma_at_zero),
         np.float32(sigma_per_value),
-        kernels.storing(image, value_range),
+        storing(image, value_range),
     )
 
 
@@ -64,6 +65,6 @@ def salt_pepper(
     pixels = image.reshape(image.shape[0] * image.shape[1], -1).copy()
     hit = rng.choice(len(pixels), rng.binomial(len(pixels), fraction), replace=False)
     salted = rng.binomial(len(hit), 0.5)
-    pixels[hit[:salted]] = min(white, kernels.storing(image, (black, white))[1])
+    pixels[hit[:salted]] = min(white, storing(image, (black, white))[1])
     pixels[hit[salted:]] = black
     return pixels

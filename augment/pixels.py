@@ -76,6 +76,11 @@ def limits(image: np.ndarray, value_range: Range) -> Range:
     return (0.0, 1.0) if tuple(value_range) == (0, 1) else (-np.inf, np.inf)
 
 
+def storing(image: np.ndarray, value_range: Range) -> np.ndarray:
+    """Floor, ceiling and rounding offset with which a kernel stores a value of `image`."""
+    return np.array([*limits(image, value_range), 0.5 * (image.dtype.kind == "u")], np.float32)
+
+
 def to_type_of(image: np.ndarray, values: np.ndarray, value_range: Range) -> np.ndarray:
     """Float `values`, saturated and rounded as `image` stores them."""
     clipped = np.clip(values, *limits(image, value_range))

@@ -1,6 +1,7 @@
 """The EGD-YOLO paper's restoration: adaptive median, Richardson-Lucy, unsharp mask."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import cv2
 import numpy as np
 
 from augment import blind
-from augment.blur import gaussian_blur, motion_blur
+from augment.blur import gaussian_blur, motion_kernel
 from augment.pairs import length_scale
 from augment.pixels import (
     Range,
@@ -35,24 +36,31 @@ _MIN_EDGE_HEIGHT = 0.2
 _EXTREME = 0.1  # how near black or white an impulse is, after JPEG has softened it
 _LONE_STEP = 0.2
 _SHORTEST_MOTION_PX = 3.0
+_ACCELERATED = 5, 0.8  # rounds and momentum that restore as much as the paper's ten plain rounds
+_PIECE_PX, _MAX_PIECES = 11, 6
 _RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
 
 def _normalised(image: np.ndarray, span: Range) -> np.ndarray:
-    return (image.astype(np.float32) - np.float32(span[0])) * np.float32(1 / (span[1] - span[0]))
+    picture = image.astype(np.float32)
+    if span[0]:
+        picture -= np.float32(span[0])
+    picture *= np.float32(1 / (span[1] - span[0]))
+    return picture
 
 
 def _stored(image: np.ndarray, picture: np.ndarray, span: Range) -> np.ndarray:
+    if image.dtype == np.uint8:  # one pass, which rounds and saturates
+        return cv2.addWeighted(picture, span[1] - span[0], picture, 0, span[0], dtype=cv2.CV_8U)
     return to_type_of(image, picture * (span[1] - span[0]) + span[0], span)
 
 
 def _lone_impulses(luminance: np.ndarray) -> np.ndarray:
     """The values of the pixels that are nearly black or white and far from all eight neighbours."""
-    above, below = luminance - cv2.dilate(luminance, _RING), cv2.erode(luminance, _RING) - luminance
     # Heavy grain has tails of its own. The cap is for dense impulses, which pass for grain.
     step = float(np.clip(3 * blind.noise_sigma(luminance), _LONE_STEP, 2 * _LONE_STEP))
-    salt = (luminance > 1 - _EXTREME) & (above > step)
-    pepper = (luminance < _EXTREME) & (below > step)
+    salt = (luminance > 1 - _EXTREME) & (luminance - cv2.dilate(luminance, _RING) > step)
+    pepper = (luminance < _EXTREME) & (cv2.erode(luminance, _RING) - luminance > step)
     return luminance[salt | pepper]
 
 
@@ -76,8 +84,10 @@ def _without_noise(picture: np.ndarray, sigma: float) -> np.ndarray:
     """Pixels take the 3x3 median as far as noise explains their difference from it."""
     median = cv2.medianBlur(picture, 3)
     detail = picture - median
-    variance = cv2.blur(detail * detail, (5, 5))
-    return median + detail * (1 - sigma**2 / np.maximum(variance, sigma**2 + 1e-12))
+    variance = detail * detail
+    np.maximum(cv2.blur(variance, (5, 5), variance), sigma**2 + 1e-12, out=variance)
+    detail /= variance
+    return cv2.scaleAdd(detail, -(sigma**2), picture, detail)
 
 
 @keeps_format
@@ -91,17 +101,55 @@ def adaptive_median(image: np.ndarray, value_range: Range | None = None) -> np.n
     return _stored(image, picture, span)
 
 
+def _line_blur(length_px: float, angle_deg: float) -> Callable[[np.ndarray], np.ndarray]:
+    """`motion_blur` for floats, which spares loading Numba.
+
+    OpenCV skips a small kernel's zeros but takes a large one through the spectrum, which costs as
+    much as many small ones. So a line is cut into pieces.
+    """
+    kernel = motion_kernel(length_px, angle_deg)
+    reach_y, reach_x = np.floor_divide(kernel.shape, 2).tolist()
+    rows, columns = np.nonzero(kernel)
+    along = rows if reach_y > reach_x else columns
+    count = -(-max(kernel.shape) // _PIECE_PX)
+    if count == 1 or count > _MAX_PIECES:
+        return lambda plane: cv2.filter2D(plane, -1, kernel, borderType=cv2.BORDER_REFLECT)
+    pieces = []
+    for number in range(count):
+        own = along * count // max(kernel.shape) == number
+        top, left = rows[own].min(), columns[own].min()
+        pieces.append((top, left, kernel[top : rows[own].max() + 1, left : columns[own].max() + 1]))
+
+    def blur(plane: np.ndarray) -> np.ndarray:
+        height, width = plane.shape
+        padded = cv2.copyMakeBorder(plane, reach_y, reach_y, reach_x, reach_x, cv2.BORDER_REFLECT)
+        total = np.zeros_like(plane)
+        for top, left, piece in pieces:
+            part = padded[top : top + height + len(piece), left : left + width + piece.shape[1]]
+            total += cv2.filter2D(part, -1, piece, anchor=(0, 0))[:height, :width]
+        return total
+
+    return blur
+
+
 def _deconvolved(
-    picture: np.ndarray, length_px: float, angle_deg: float, rounds: int
+    picture: np.ndarray, length_px: float, angle_deg: float, rounds: int, momentum: float = 0
 ) -> np.ndarray:
     floor = 0.02  # the ratio below is unstable near black
-    observed = picture.clip(0) + floor
-    estimate = observed.copy()
-    for _ in range(rounds):
-        # A centred line is its own mirror image, so the same blur serves both ways.
-        ratio = motion_blur(estimate, length_px, angle_deg)
-        estimate *= motion_blur(np.divide(observed, ratio, out=ratio), length_px, angle_deg)
-    return estimate - floor
+    blur = _line_blur(length_px, angle_deg)  # a centred line is its own mirror image
+    planes = []
+    for plane in cv2.split(picture):  # one at a time stays in the cache
+        observed = plane.clip(0) + floor
+        estimate = ahead = observed
+        for _ in range(rounds):
+            ratio = blur(ahead)
+            better = blur(np.divide(observed, ratio, out=ratio))
+            better *= ahead
+            ahead = cv2.addWeighted(better, 1 + momentum, estimate, -momentum, 0)
+            estimate = better
+            np.maximum(ahead, floor / 10 if momentum else 0, out=ahead)
+        planes.append(estimate - floor)
+    return cv2.merge(planes)
 
 
 @keeps_format
@@ -121,7 +169,8 @@ def richardson_lucy(
 
 def _sharpened(picture: np.ndarray, sigma_px: float, amount: float, threshold: float) -> np.ndarray:
     detail = picture - gaussian_blur(picture, sigma_px)
-    return picture + amount * detail * (np.abs(detail) >= threshold)
+    detail *= np.abs(detail) >= threshold
+    return cv2.scaleAdd(detail, amount, picture, detail)
 
 
 @keeps_format
@@ -150,43 +199,44 @@ def restore(image: np.ndarray, always: bool = False) -> tuple[np.ndarray, list[d
     span = scene_range(plain)
     picture = _normalised(plain, span)
 
-    lone = _lone_impulses(blind.grey(picture))
-    if (share := len(lone) / (plain.shape[0] * plain.shape[1])) >= _MIN_IMPULSE_SHARE or always:
-        picture = _without_impulses(picture, lone)
+    luminance = blind.grey(picture)
+    lone = _lone_impulses(luminance)
+    if (share := len(lone) / luminance.size) >= _MIN_IMPULSE_SHARE or always:
+        luminance = blind.grey(picture := _without_impulses(picture, lone))
         steps.append({"name": "adaptive_median", "impulse_share": share})
     # The blur's zeros are easier to find before a median has reshaped the spectrum.
-    motion = blind.estimate_motion(blind.grey(picture))
+    motion = blind.estimate_motion(luminance)
     sigma = blind.noise_sigma(picture)
-    if noisy := always or _is_noisy(picture, sigma):
-        picture = _without_noise(picture, sigma)
+    if noisy := always or _is_noisy(luminance, sigma, picture.ndim == 3):
+        luminance = blind.grey(picture := _without_noise(picture, sigma))
         steps.append({"name": "adaptive_median", "noise_sigma_of_255": 255 * sigma})
 
-    smeared = _is_smeared(blind.grey(picture), motion)
+    smeared = _is_smeared(luminance, motion)
     if always and not smeared:  # a long kernel that is not there would wreck the picture
         motion = replace(motion, length_px=_SHORTEST_MOTION_PX)
     if smeared or always:
-        picture = _deconvolved(picture, motion.length_px, motion.angle_deg, 10)
+        rounds, momentum = (10, 0.0) if always else _ACCELERATED
+        picture = _deconvolved(picture, motion.length_px, motion.angle_deg, rounds, momentum)
         steps.append({"name": "richardson_lucy", **asdict(motion)})
 
-    sigma_px = 1.0 if always else None if noisy or smeared else _defocus_px(blind.grey(picture))
+    sigma_px = 1.0 if always else None if noisy or smeared else _defocus_px(luminance)
     if sigma_px:
         picture = _sharpened(picture, sigma_px, 1.5, 0.01)
         steps.append({"name": "unsharp_mask", "sigma_px": sigma_px})
 
     if not steps:
         return image.copy(), steps
-    return _stored(plain, picture, span).astype(image.dtype).reshape(image.shape), steps
+    return _stored(plain, picture, span).astype(image.dtype, copy=False).reshape(image.shape), steps
 
 
-def _is_noisy(picture: np.ndarray, sigma: float) -> bool:
+def _is_noisy(luminance: np.ndarray, sigma: float, in_colour: bool) -> bool:
     """Whether there is more noise than the camera's own grain.
 
     A colour camera is grainy at night. A thermal one is at high gain, and then shows stripes too.
     """
     if sigma < _MIN_NOISE_SIGMA:
         return False
-    luminance = blind.grey(picture)
-    night = picture.ndim == 3 and luminance.mean() < _NIGHT_BRIGHTNESS
+    night = in_colour and luminance.mean() < _NIGHT_BRIGHTNESS
     floor = _MIN_NOISE_SIGMA_AT_NIGHT if night else _MIN_NOISE_SIGMA
     return sigma >= math.hypot(floor, _GRAIN_PER_STRIPE * blind.stripe_sigma(luminance, sigma))
 
