@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -76,7 +77,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     device = parser.parse_args().device
     frame, large = made_up_frame(640, 512), made_up_frame(4000, 3000)
-    ours = FrameTranslator(Translator.load(device="cpu"), CLASSES, device=device)
+    ours = FrameTranslator(
+        replace(Translator.load(device="cpu"), device=device, threads=1), CLASSES
+    )
     resnet, picture = ResnetGenerator(3, 3).to(device).eval(), torch.rand(1, 3, 512, 640)
     with torch.inference_mode():
         resnet_s = median_s(lambda: resnet(picture.to(device)).cpu(), 2)

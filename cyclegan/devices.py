@@ -1,5 +1,8 @@
 """Choosing where the networks run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from cyclegan.errors import TranslatorError
@@ -31,6 +34,17 @@ def pick_device(name: str | int | None = None) -> torch.device:
     if others:
         raise TranslatorError(f"--device {name} names several GPUs, and this uses one.")
     return first
+
+
+@contextmanager
+def cpu_threads(count: int | None) -> Iterator[None]:
+    """torch picks its kernels by thread count, so a fixed count gives the same bytes anywhere."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -25,6 +25,8 @@ def read_foreign(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             "Give a generator's state_dict, such as latest_net_G_A.pth."
         ) from error
 
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise TranslatorError(f"{path} is damaged: it holds values that are not numbers.")
     batch_norm = any(n.endswith("weight") and value.ndim == 1 for n, value in weights.items())
     if not batch_norm:  # old releases stored statistics that instance norm never used
         weights = {n: value for n, value in weights.items() if not n.endswith(_STATISTICS)}

@@ -180,6 +180,11 @@ GENERATORS: dict[str, type[Generator]] = {
 }
 
 
+def build_generator(architecture: dict[str, Any]) -> Generator:
+    options = dict(architecture)
+    return GENERATORS[options.pop("name")](**options)
+
+
 def patch_discriminator(channels: int, width: int, normalise: bool) -> nn.Sequential:
     """PatchGAN: one verdict for each 70x70 patch."""
     layers: list[nn.Module] = [nn.Conv2d(channels, width, 4, 2, 1), nn.LeakyReLU(0.2, True)]

@@ -15,9 +15,8 @@ from cyclegan.crops import Batch
 from cyclegan.devices import mixed_precision
 from cyclegan.errors import Diverged
 from cyclegan.losses import least_squares, paired_loss, structure_loss
-from cyclegan.networks import patch_discriminator
+from cyclegan.networks import build_generator, patch_discriminator
 from cyclegan.settings import Settings
-from cyclegan.translator import build_generator
 
 LOSSES = ("adversarial", "cycle", "identity", "paired", "structure", "discriminator")
 DIVERGED_LOSS = 1e3  # sound values are near 1 or below
@@ -191,6 +190,10 @@ class Trainer(nn.Module):
                     f"Training diverged by step {self.steps_done} ({name}: {value:.3g})."
                 )
         return losses
+
+    def generator_weights(self) -> dict[str, np.ndarray]:
+        """Of the running average, for a `Translator`."""
+        return {name: w.cpu().numpy().copy() for name, w in self.average.state_dict().items()}
 
     def snapshot(self) -> dict[str, Tensor]:
         """With `steps_done`, all that is needed to go on as if never stopped."""

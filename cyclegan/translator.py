@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
-import torch
 
-from cyclegan.devices import pick_device
+from cyclegan import onnx_engine
 from cyclegan.errors import TranslatorError
-from cyclegan.foreign import read_foreign
+from cyclegan.gpus import runs_on_cpu
 from cyclegan.levels import Window, as_plane, as_rgb8
-from cyclegan.networks import GENERATORS, FrameNorm, Generator
 from cyclegan.weights import pack, unpack
 
 DEFAULT_MODEL = Path(__file__).with_name("default.safetensors")
@@ -35,20 +34,29 @@ def find_model(model: Path | str | None) -> Path:
     return path
 
 
-def build_generator(architecture: dict[str, Any]) -> Generator:
-    options = dict(architecture)
-    return GENERATORS[options.pop("name")](**options)
+class Engine(Protocol):
+    multiple_px: int  # sides must divide by this
+    reach_px: int  # an output pixel depends on inputs this far away
+
+    def begin_frame(self, sample: Callable[[], np.ndarray] | None) -> None: ...
+
+    def run(self, pixels: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass
 class Translator:
-    """Turns an RGB frame into a thermal one or, if `refines`, a thermal frame into another."""
+    """Turns an RGB frame into a thermal one or, if `refines`, a thermal frame into another.
 
-    generator: Generator
+    It pickles as plain arrays. The `fast` generator translates on the CPU without torch.
+    """
+
+    weights: Mapping[str, np.ndarray] = field(repr=False)
     architecture: dict[str, Any]
     window: Window = field(default_factory=Window)  # of the output
     source_window: Window | None = None  # of a refiner's input
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
+    device: str | None = None
+    threads: int | None = None  # on the CPU; by default one for each core
 
     @property
     def refines(self) -> bool:
@@ -56,26 +64,40 @@ class Translator:
 
     @classmethod
     def load(cls, model: Path | str | None = None, device: str | None = None) -> Translator:
-        path, place = find_model(model), pick_device(device)
+        path = find_model(model)
         if path.suffix.lower() in (".pth", ".pt"):
-            weights, architecture = read_foreign(path)
+            from cyclegan.foreign import read_foreign
+
+            tensors, architecture = read_foreign(path)
+            weights = {name: tensor.detach().numpy() for name, tensor in tensors.items()}
             settings: dict[str, Any] = {"architecture": architecture}
         else:
-            weights, settings, *_ = unpack(path, "translator", "pt")
+            weights, settings, *_ = unpack(path, "translator")
         try:
-            with torch.device("meta"):  # so that a false architecture allocates nothing
-                generator = build_generator(settings["architecture"])
-            generator.load_state_dict({n: w.float() for n, w in weights.items()}, assign=True)
             source_window = settings.get("source_window")
-            return cls(
-                generator.to(place, memory_format=torch.channels_last).eval(),  # type: ignore[call-overload]
+            translator = cls(
+                weights,
                 settings["architecture"],
                 Window(**settings.get("window", {})),
                 Window(**source_window) if source_window else None,
                 settings.get("training", {}),
+                device,
             )
+            _ = translator.engine
         except (KeyError, TypeError, RuntimeError) as error:
             raise TranslatorError(f"The weights in {path} fit no generator known here.") from error
+        return translator
+
+    @cached_property
+    def engine(self) -> Engine:
+        if self.architecture == onnx_engine.ARCHITECTURE and runs_on_cpu(self.device):
+            return onnx_engine.OnnxEngine(self.weights, self.threads)
+        from cyclegan.torch_engine import TorchEngine
+
+        return TorchEngine(self.weights, self.architecture, self.device, self.threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "engine"}
 
     def to_bytes(self, lineage: Mapping[str, np.ndarray] | None = None) -> bytes:
         """The file that `load` reads. Weights are kept in half precision."""
@@ -85,7 +107,7 @@ class Translator:
             "source_window": self.source_window and asdict(self.source_window),
             "training": self.training,
         }
-        weights = {name: value.half() for name, value in self.generator.state_dict().items()}
+        weights = {name: value.astype(np.float16) for name, value in self.weights.items()}
         return pack("translator", weights, settings, lineage)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
@@ -99,32 +121,20 @@ class Translator:
         else:
             image = as_rgb8(image) if self.architecture["inputs"] == 3 else as_plane(as_rgb8(image))
         height, width = image.shape[:2]
-        reach, multiple = self.generator.reach_px, self.generator.multiple_px
+        reach, multiple = self.engine.reach_px, self.engine.multiple_px
         below, right = (max(MIN_SIDE_PX - side, 0) for side in (height, width))
         below, right = below + -(height + below) % multiple, right + -(width + right) % multiple
         image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REFLECT_101)
         tiles = list(product(*(_spans(side, tile_px, reach) for side in image.shape[:2])))
 
-        norms = [layer for layer in self.generator.modules() if isinstance(layer, FrameNorm)]
-        for norm in norms:
-            norm.hold, norm.held = True, None
-        if norms and len(tiles) > 1:
-            self._run(_mosaic(image, tile_px))
+        self.engine.begin_frame((lambda: _mosaic(image, tile_px)) if len(tiles) > 1 else None)
         out = np.empty(image.shape[:2], np.float32)
         for rows, columns in tiles:
             top, left = max(rows.start - reach, 0), max(columns.start - reach, 0)
-            tile = self._run(image[top : rows.stop + reach, left : columns.stop + reach])
+            tile = self.engine.run(image[top : rows.stop + reach, left : columns.stop + reach])
             kept = tile[rows.start - top : rows.stop - top, columns.start - left :]
             out[rows, columns] = kept[:, : columns.stop - columns.start]
         return out[:height, :width]
-
-    @torch.inference_mode()
-    def _run(self, pixels: np.ndarray) -> np.ndarray:
-        device = next(self.generator.parameters()).device
-        picture = torch.from_numpy(np.atleast_3d(pixels)).to(device)[None].permute(0, 3, 1, 2)
-        full_scale = 255 if pixels.dtype == np.uint8 else 1
-        out = self.generator(picture.float() * (2 / full_scale) - 1)
-        return (out[0].mean(0).clamp(-1, 1) / 2 + 0.5).cpu().numpy()
 
 
 def _spans(side_px: int, tile_px: int, reach_px: int) -> list[slice]:

@@ -26,7 +26,8 @@ def fingerprint(dataset: Dataset) -> str:
 
     It holds no path or date, so a moved or copied source matches.
     """
-    images, labels = hashlib.sha256(), hashlib.sha256(ascii(list(dataset.classes)).encode())
+    images = hashlib.sha256(ascii(dataset.decoding).encode())
+    labels = hashlib.sha256(ascii(list(dataset.classes)).encode())
     mark = cache(_mark)  # one video or COCO file serves many frames
     for index, entry in enumerate(dataset.entries):
         images.update(ascii((entry.split, entry.stem)).encode())

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from synth.datasets.dataset import Dataset
 from synth.datasets.export import native
 from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.pixels.images import JPEG_QUALITY, Encoded, ImageFormat
-from synth.datasets.related import derived_meta
+from synth.jobs.source_frames import FrameReader, SourceFrame
 from synth.runner.job import WORKER_START_S
 from synth.runner.run import ItemResult, Job, RunOptions, Summary, run_job
 
@@ -23,6 +23,7 @@ class Made(NamedTuple):
     frame: Frame
     counts: Mapping[str, int] = {}
     originals: Mapping[Modality, Encoded | None] = {}  # the bytes of views that did not change
+    files: Mapping[str, bytes] = {}  # to write as they are
 
 
 @dataclass(frozen=True)
@@ -53,19 +54,20 @@ class FrameJob:
         make: Callable[[int, Frame], Any],
         keep: Sequence[Modality] = (),
         only: Modality | None = None,
+        copy_maps: bool = False,
         **fields: Any,
     ) -> "FrameJob":
         """A job that turns each frame of `dataset` into `make(index, frame)`.
 
         A view in `keep` whose image `make` hands back as it came is copied, not encoded again.
-        With `only`, which every frame must have, the other camera is not decoded.
+        With `only`, which every frame must have, the other camera is not decoded. With
+        `copy_maps`, `make` gets no masks, depth or temperature, and their files are copied.
         """
-        shown = dataset.select(modality=only)
         fields.setdefault("classes", dataset.classes)
         return cls(
             **fields,
             count=len(dataset),
-            load=partial(_read, dataset, shown, keep),
+            load=FrameReader(dataset, dataset.select(modality=only), keep, copy_maps),
             make=partial(_remake, make),
             sources=source_paths(dataset),
             fingerprints={"source": fingerprint(dataset)},
@@ -98,32 +100,24 @@ def as_made(result: Any) -> Made:
     return Made(result) if isinstance(result, Frame) else Made(*result)
 
 
-def _read(
-    dataset: Dataset, shown: Dataset, keep: Sequence[Modality], index: int
-) -> tuple[int, Made]:
-    frame = replace(shown[index], meta=derived_meta(dataset, index))
-    originals = {name: dataset.original(index, name) for name in frame.views if name in keep}
-    return index, Made(frame, originals=originals)
-
-
-def _remake(make: Callable[[int, Frame], Any], item: tuple[int, Made]) -> Made:
-    index, source = item
-    made = as_made(make(index, source.frame))
+def _remake(make: Callable[[int, Frame], Any], source: SourceFrame) -> Made:
+    made, before = as_made(make(source.index, source.frame)), source.frame.views
     unchanged = {
-        name: source.originals[name]
+        name: source.original(name)
         for name, view in made.frame.views.items()
-        if name in source.originals and view.image is source.frame.views[name].image
+        if name in before and view.image is before[name].image
     }
-    return made._replace(originals=unchanged)
+    return made._replace(originals=unchanged, files=source.files)
 
 
 def _encode(
     make: Callable[[Any], Any], classes: list[str], format: ImageFormat, quality: int, item: Any
 ) -> ItemResult:
-    frame, own_counts, originals = as_made(make(item))
+    frame, own_counts, originals, copied = as_made(make(item))
     boxes = next(iter(frame.views.values())).boxes  # a pair's objects count once
     counts = Counter({"frames": 1, f"split/{frame.split}": 1, "ignored": int(boxes.ignore.sum())})
     counts["night"] = int(bool(frame.meta.get("night")))
     counts.update(f"boxes/{classes[class_id]}" for class_id in boxes.class_id[~boxes.ignore])
     counts.update(own_counts)
-    return ItemResult(native.frame_files(frame, classes, format, quality, originals), +counts)
+    files = native.frame_files(frame, classes, format, quality, originals)
+    return ItemResult({**copied, **files}, +counts)

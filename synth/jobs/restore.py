@@ -49,6 +49,7 @@ def restore_dataset(
         name="restore",
         make=partial(_restore_item, always),
         keep=MODALITIES,
+        copy_maps=True,
         settings={"always": always},
         image_format="png",
     )

@@ -7,20 +7,26 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
+from cyclegan.gpus import runs_on_cpu
 from cyclegan.masks import kind_of
+from cyclegan.onnx_engine import ARCHITECTURE
+from cyclegan.translator import Translator, find_model
 from synth.config.layers import did_you_mean, validate
 from synth.config.render import RenderConfig
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import Frame
 from synth.datasets.reader import Dataset
-from synth.jobs.frame_job import FrameJob, Made, run_frame_job
-from synth.runner.job import TORCH_WORKER_START_S
+from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.source_frames import SourceFrame
+from synth.runner.job import TORCH_WORKER_START_S, WORKER_START_S
 from synth.runner.local_pool import usable_cores
 from synth.runner.run import RunOptions, Summary
+from synth.translate.frame import FrameTranslator
 from synth.translate.sources import DatasetLike, open_camera, plain_errors, render_manifest
 
 MASK_METHODS = ("auto", "box", "maskrcnn")
@@ -74,14 +80,15 @@ def translate_dataset(
     if seed < 0:
         raise SynthError(f"The seed must be 0 or more, not {seed}.")
     with plain_errors():
-        from cyclegan.devices import pick_device
-        from cyclegan.translator import Translator, find_model
-        from synth.translate.frame import FrameTranslator
-
         file = find_model(model)
-        translator = Translator.load(file, "cpu")
-        if not ray and pick_device(device).type != "cpu":
-            workers = workers or min(usable_cores(), MAX_GPU_WORKERS)
+        # Kernels are picked by thread count, and a frame must not depend on where it ran.
+        translator = replace(Translator.load(file, "cpu"), device=device, threads=1)
+        on_cpu = bool(ray) or runs_on_cpu(device)
+        if masks == "maskrcnn":
+            import_module("cyclegan.mask_rcnn")  # names a missing extra before anything is written
+    if not on_cpu:
+        workers = workers or min(usable_cores(), MAX_GPU_WORKERS)
+    needs_torch = not on_cpu or masks == "maskrcnn" or translator.architecture != ARCHITECTURE
     options = RunOptions(workers, resume, overwrite, ray, shard, progress)
 
     refines = translator.refines
@@ -109,17 +116,18 @@ def translate_dataset(
         "daylight": render is not None,
         "labels": f"model-labelled by {labeller_name}" if labeller else "from the source",
     }
-    make = FrameTranslator(translator, classes, seed, signatures, vary, masks, render, device, zoom)
+    make = FrameTranslator(translator, classes, seed, signatures, vary, masks, render, zoom)
     job = FrameJob.over(
         dataset,
         only=None if refines else "rgb",
         name="translate",
         make=make,
         keep=("rgb",),
+        copy_maps=refines,
         classes=classes,
         settings=settings,
         seed=seed,
-        worker_start_s=TORCH_WORKER_START_S,
+        worker_start_s=TORCH_WORKER_START_S if needs_torch else WORKER_START_S,
     )
     job = replace(job, sources=[*job.sources, file])
     if labeller:
@@ -127,14 +135,12 @@ def translate_dataset(
     return run_frame_job(job, out, options)
 
 
-def _labelled(
-    load: Callable[[int], tuple[int, Made]], labeller: Labeller, number: int
-) -> tuple[int, Made]:
-    index, source = load(number)
+def _labelled(load: Callable[[int], SourceFrame], labeller: Labeller, number: int) -> SourceFrame:
+    source = load(number)
     frame = source.frame
     view = replace(frame.views["rgb"], boxes=labeller(frame))
     frame = replace(frame, rgb=view, meta=frame.meta | {"labels": "model-labelled"})
-    return index, source._replace(frame=frame)
+    return replace(source, frame=frame)
 
 
 def _refuse_relabelling(dataset: Dataset) -> None:

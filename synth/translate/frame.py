@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
-import torch
 
-from cyclegan.devices import pick_device
 from cyclegan.levels import as_rgb8, is_too_dark
 from cyclegan.masks import Kind, kind_of, masks_from_boxes
 from cyclegan.signatures import add_signatures
@@ -32,36 +29,31 @@ SENSOR_BLUR_PX = (0.5, 1.0)
 
 @dataclass
 class FrameTranslator:
-    translator: Translator  # on the CPU, so that it can be sent to any worker
+    translator: Translator
     classes: Sequence[str]
     seed: int = 0
     signatures: bool = True
     vary: bool = True
     masks: str = "auto"
     render: tuple[RenderConfig, int] | None = None  # config and seed, to relight night frames
-    device: str | None = None
     zoom: tuple[float, float] = (1, 1)
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
-        with plain_errors(), _one_thread():
+        with plain_errors():
             if self.translator.refines:
                 assert frame.ir
-                refined = replace(frame.ir, image=self._placed(frame.ir.image))
+                refined = replace(frame.ir, image=self.translator(frame.ir.image))
                 return replace(frame, ir=refined), {}
             return self._translate(index, frame)
-
-    @cached_property
-    def _placed(self) -> Translator:
-        self.translator.generator.to(pick_device(self.device))
-        return self.translator
 
     @cached_property
     def _find_masks(self) -> Callable[[np.ndarray, np.ndarray, list[Kind | None]], np.ndarray]:
         if self.masks != "maskrcnn":
             return masks_from_boxes
+        from cyclegan.devices import cpu_threads
         from cyclegan.mask_rcnn import MaskRcnn
 
-        return MaskRcnn(self.device)
+        return cpu_threads(self.translator.threads)(MaskRcnn(self.translator.device))
 
     def _translate(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
         assert frame.rgb
@@ -79,7 +71,7 @@ class FrameTranslator:
         rng = generator(self.seed, moment, "signatures")
         night = rng.random() < NIGHT_SHARE or too_dark
         night = bool(meta.get("night", night))
-        thermal = self._placed.to_unit(rgb)
+        thermal = self.translator.to_unit(rgb)
         weather = generator(self.seed, moment, "variation")
         if self.vary:
             thermal = vary_scene(thermal, rgb, weather, self.translator.window.dtype == "uint8")
@@ -147,14 +139,3 @@ def _differ(again: Boxes, stored: Boxes) -> bool:
     if not len(stored):
         return False
     return bool((pairwise_iou(stored.xyxy, again.xyxy).max(1, initial=0) > 0.5).mean() < 0.5)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """torch picks its kernels by thread count, and a frame must not depend on where it ran."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

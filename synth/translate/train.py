@@ -94,7 +94,7 @@ def train_translator(
             history.append({"step": step, **losses})
             training = asdict(settings) | {"steps_done": step}
             translator = Translator(
-                trainer.average, trainer.architecture, window, source_window, training
+                trainer.generator_weights(), trainer.architecture, window, source_window, training
             )
             state = {"steps_done": step, "history": history}
             folder.write(

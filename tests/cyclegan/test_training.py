@@ -46,7 +46,7 @@ def test_pairs_teach_a_mapping_that_grey_does_not_give():
     trainer = Trainer(settings, 3, torch.device("cpu"))
     for batch in Crops([ExampleSource(pair, 9)], [thermal], settings).from_step(0, 1):
         trainer.step(batch)
-    out = Translator(trainer.average, trainer.architecture).to_unit(pair(50).image)
+    out = Translator(trainer.generator_weights(), trainer.architecture).to_unit(pair(50).image)
     assert np.corrcoef(out.ravel(), pair(50).target.ravel())[0, 1] > 0.7
     assert trainer.optimisers[0].param_groups[0]["lr"] == pytest.approx(settings.rate_at(29))
 
@@ -81,7 +81,7 @@ def test_divergence_keeps_the_last_good_checkpoint(tmp_path, rgb_set, make_ir_se
         synth.train_translator(rgb_set, make_ir_set(), tmp_path, overrides=OFTEN, **TINY)
     kept = Translator.load(tmp_path, "cpu")
     assert kept.training["steps_done"] == 2
-    assert all(weight.isfinite().all() for weight in kept.generator.parameters())
+    assert all(np.isfinite(weight).all() for weight in kept.weights.values())
 
 
 def test_16_bit_thermal_keeps_its_range(tmp_path, rgb_set, make_ir_set):
@@ -97,7 +97,7 @@ def test_the_paper_s_generator_trains_and_loads(tmp_path, rgb_set, make_ir_set, 
     translator = Translator.load(
         synth.train_translator(rgb_set, make_ir_set(), tmp_path, **options)
     )
-    weights = sum(weight.numel() for weight in translator.generator.parameters())
+    weights = sum(weight.size for weight in translator.weights.values())
     assert weights == pytest.approx(11.37e6, rel=0.002)
     assert translator(make_street(0)[0][:37, :41]).shape == (37, 41)
 

@@ -13,6 +13,8 @@ from torch import nn  # noqa: E402
 from cyclegan.errors import TranslatorError  # noqa: E402
 from cyclegan.losses import paired_loss, structure_loss  # noqa: E402
 from cyclegan.masks import masks_from_boxes  # noqa: E402
+from cyclegan.onnx_engine import OnnxEngine  # noqa: E402
+from cyclegan.torch_engine import TorchEngine  # noqa: E402
 from cyclegan.translator import DEFAULT_MODEL, Translator  # noqa: E402
 
 
@@ -187,3 +189,13 @@ def test_mask_rcnn_fills_boxes_and_falls_back_where_it_fails(make_street, logit)
         assert (labels[11:29, 29:67] == 1).mean() > 0.9 and (labels == 1).sum() <= 18 * 38
     else:
         assert np.array_equal(labels, masks_from_boxes(image, xyxy, ["car", "person"]))
+
+
+def test_onnx_runtime_and_torch_give_the_same_picture(shipped):
+    """If this fails after a change to the network, run `python -m cyclegan.onnx_graph`."""
+    with_torch = TorchEngine(shipped.weights, shipped.architecture, "cpu", 1)
+    assert isinstance(shipped.engine, OnnxEngine)
+    for size in ("reach_px", "multiple_px"):
+        assert getattr(shipped.engine, size) == getattr(with_torch, size)
+    image = scenery(80, 208)
+    assert np.allclose(shipped.engine.run(image), with_torch.run(image), atol=1e-5)
