@@ -22,6 +22,7 @@ __all__ = ["Files", "FinishedItem", "ItemResult", "Job", "RunOptions", "Summary"
 MAX_BATCH = 16  # bounds the memory in flight, and the work that a kill loses
 BATCH_S = 0.05  # quick items travel together until a batch takes this long
 TRIAL_S = 0.1  # how long the driver works alone to learn what an item costs
+MAX_WORKERS_WITH_DRIVER = 4  # up to this, a driver that is warm is one of them; then it only writes
 WORTH_WORKERS_STARTS = 2  # with less work left than this many start-ups, workers are slower
 
 
@@ -73,7 +74,7 @@ def _outputs(
         return
 
     workers = min(options.workers or usable_cores(), count)
-    batch_size = job.group_size
+    batch_size, driver_works = job.group_size, False
     if not job.load_in_driver and (workers == 1 or not job.slow_start):
         warm_since = 0.0
         for timed, number in enumerate(numbers):
@@ -85,23 +86,33 @@ def _outputs(
             is_long = item_s * count > WORTH_WORKERS_STARTS * job.worker_start_s
             if workers > 1 and count > 1 and spent_s > TRIAL_S and is_long:
                 batch_size = max(batch_size, int(BATCH_S / item_s))
+                driver_works = workers <= MAX_WORKERS_WITH_DRIVER
                 break
         else:
             return
     task, load = ([job.work], job.load) if job.load_in_driver else ([job.load, job.work], int)
-    with local_pool(task, workers) as pool:
-        yield from _through(pool, job, load, numbers, count, batch_size)
+    with local_pool(task, workers - driver_works) as pool:
+        yield from _through(pool, job, load, numbers, count, batch_size, driver_works)
 
 
 def _through(
-    pool: Pool, job: Job, load: Callable[[int], Any], numbers: Iterator[int], count: int, size: int
+    pool: Pool,
+    job: Job,
+    load: Callable[[int], Any],
+    numbers: Iterator[int],
+    count: int,
+    size: int,
+    driver_works: bool = False,
 ) -> Iterator[tuple[int, ItemResult]]:
-    """Keep two batches a worker in flight, so that none waits and memory stays bounded."""
+    """Keep batches in flight for each worker, so that none waits and memory stays bounded."""
     size = 1 if job.load_in_driver else min(size, MAX_BATCH)
-    batches = _batches(numbers, count, size, job.group_size, pool.size)
+    batches = _batches(numbers, count, size, job.group_size, pool.size + driver_works)
     flying: dict[Future[list[ItemResult]], list[int]] = {}
-    while True:
-        if batch := next(batches, None):
+    depth = 2 + driver_works  # a driver at work hands out batches less often
+    while (batch := next(batches, None)) or flying:
+        if batch and driver_works and len(flying) >= depth * pool.size:
+            yield from zip(batch, run_batch([job.load, job.work], batch), strict=True)
+        elif batch:
             try:
                 items = [load(number) for number in batch]
             except Exception:  # keep what was captured before the source failed
@@ -109,12 +120,10 @@ def _through(
                     yield from zip(sent, future.result(), strict=True)
                 raise
             flying[pool.submit(items)] = batch
-        if not flying:
-            return
-        has_room = batch and len(flying) < 2 * pool.size
+        goes_on = batch and (driver_works or len(flying) < depth * pool.size)
         # A wait without a timeout cannot be interrupted on Windows.
-        while not (ready := wait(flying, 0 if has_room else 1, FIRST_COMPLETED).done):
-            if has_room:
+        while not (ready := wait(flying, 0 if goes_on else 1, FIRST_COMPLETED).done):
+            if goes_on:
                 break
         for future in ready:
             yield from zip(flying.pop(future), future.result(), strict=True)

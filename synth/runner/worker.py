@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from synth.core.errors import SynthError
@@ -27,7 +28,17 @@ SINGLE_THREADED = {
 Task = Sequence[Callable[[Any], Any]]  # steps applied in turn; the last gives an `ItemResult`
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands freed arrays back to the system, so each frame would fault its pages in anew.
+
+    Once it has seen one block this large freed, it keeps up to twice as much for reuse.
+    """
+    bytes(31 << 20)
+
+
 def run_batch(task: Task, items: Sequence[Any]) -> list[ItemResult]:
+    _keep_freed_memory()
     outputs = []
     for item in items:
         for step in task:

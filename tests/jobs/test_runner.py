@@ -86,7 +86,17 @@ def test_a_quick_job_starts_no_workers_and_a_long_one_does(tmp_path, monkeypatch
     for start_s, in_driver in ((1e9, True), (0, False)):
         job = toy_job(6, work=toys.describe_process, slow_start=False, worker_start_s=start_s)
         run(job, tmp_path, workers=2, overwrite=True)
-        assert (tmp_path / "5.txt").read_text().startswith(f"{os.getpid()} ") == in_driver
+        processes = {int(file.read_text().split()[0]) for file in tmp_path.glob("?.txt")}
+        assert os.getpid() in processes
+        assert len(processes) == (1 if in_driver else 2)
+
+
+def test_a_driver_that_works_beside_its_workers_gives_the_same_bytes(
+    out, expected, digest, monkeypatch
+):
+    monkeypatch.setattr(runner, "TRIAL_S", 0)
+    run(toy_job(slow_start=False, worker_start_s=0), out, workers=2)
+    assert digest(out) == expected
 
 
 def test_a_script_needs_no_main_guard_under_spawn(out, tmp_path, expected, digest):
