@@ -29,7 +29,7 @@ SIZE_PX = (640, 512)
 
 
 class Noise:
-    actors = {"Ground": Actor("plane")}  # noqa: RUF012
+    actors = {"Ground": Actor("plane")}
 
     def render(self, *_: Any) -> tuple[np.ndarray, ...]:
         rng, shape = np.random.default_rng(0), SIZE_PX[::-1]

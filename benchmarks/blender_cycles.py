@@ -26,28 +26,31 @@ def describe_scene(config: Any, number: int) -> tuple[dict[str, Any], int]:
     """The scene as JSON for Blender, and its number of triangles."""
     import numpy as np
 
-    from synth.world.build import build_scene
-    from synth.world.mesh import rotation
-    from synth.world.scene import posed
+    from synth.world.build import build_scene, build_shot
+    from synth.world.obstacles import Obstacles
+    from synth.world.vectors import rotation
 
     scene = build_scene(config, 0, number)
-    viewpoints = scene.viewpoints[:VIEWS_PER_SCENE]
-    instances = posed(scene.instances, scene.terrain, 0.0)
-    colours, objects, triangles = scene.surfaces.rows["colour"], [], 2
+    cast, obstacles = scene.cast, Obstacles(scene)
+    shots = (build_shot(config, scene, obstacles, 0, n) for n in range(VIEWS_PER_SCENE))
+    viewpoints = [shot.viewpoints[0] for shot in shots]
+    colours, objects, triangles = cast.surfaces.rows["colour"], [], 2
     meshes: dict[int, Any] = {}
     for tile in np.ndindex(5, 5):  # our world repeats
-        positions = instances["position_m"] + [*(np.array(tile) - 2) * scene.terrain.size_m, 0]
+        positions = obstacles.positions_m + [*(np.array(tile) - 2) * scene.ground.size_m, 0]
         for row in np.flatnonzero(_near_a_view(positions, viewpoints, config.size)):
-            key, instance = int(instances["mesh"][row]), instances[row]
-            mesh, first = scene.meshes[key], scene.first_surface[row]
+            key, instance = int(cast.instances["asset"][row]), cast.instances[row]
+            mesh, first = cast.assets[key].mesh, cast.first_surface[row]
             if key not in meshes:
                 meshes[key] = {
                     "points": mesh.corners[..., :3].reshape(-1, 3).tolist(),
                     "parts": mesh.part.tolist(),
                     "colours": colours[first : first + len(mesh.parts)].tolist(),
                 }
-            linear = rotation(*instance["turn_rad"]) * instance["scale"]
-            objects.append([str(key), np.column_stack([linear, positions[row]]).tolist()])
+            turn = rotation(instance["yaw"], instance["pitch"], instance["roll"])
+            objects.append(
+                [str(key), np.column_stack([turn * instance["scale"], positions[row]]).tolist()]
+            )
             triangles += len(mesh.part)
     cameras = [
         [np.column_stack([view.axes.T * [1, -1, -1], view.position_m]).tolist(), view.fov_deg]

@@ -8,6 +8,7 @@ smear_px: [0, 0.8]
 netd_mk: [40, 60]
 fixed_pattern: [0.5, 1.5]
 stripes: 0.35
+row_stripes: [0, 0.5]
 shading_k: [0.05, 0.4]
 denoise: [0, 0.5]
 plateau: [0.01, 0.1]

@@ -1,33 +1,46 @@
-"""One frame of the embedded back end, from nothing but (config, seed, index)."""
+"""Frames of the embedded back end, each from nothing but (config, seed, index)."""
+
+from __future__ import annotations
 
 import threading
+from typing import TYPE_CHECKING, Any
 
+from synth.backends.kernel_cache import compile_in_turn
 from synth.config.render import RenderConfig
 from synth.core.frame import Frame
-from synth.render.embedded import SceneRenderer
-from synth.sensors.capture import capture
-from synth.world.build import build_scene
-from synth.world.schedule import slot_of
+from synth.world.user_models import read_user_model
 
-_latest: list[tuple[RenderConfig, int, int, SceneRenderer]] = []
+if TYPE_CHECKING:
+    from synth.backends.studio import Studio
+
 _one_at_a_time = threading.Lock()  # the renderer's scratch buffers are shared
 
 
-def _renderer(config: RenderConfig, seed: int, scene: int) -> SceneRenderer:
-    """Consecutive frames share a scene, so the latest is kept."""
-    if not _latest or _latest[0][:3] != (config, seed, scene):
-        _latest.clear()
-        _latest.append(
-            (config, seed, scene, SceneRenderer(build_scene(config, seed, scene), config))
-        )
-    return _latest[0][3]
+class EmbeddedFrames:
+    """It reads the users' models once, here, and pickles with them: workers need no shared disk."""
 
+    def __init__(self, config: RenderConfig, seed: int) -> None:
+        self.config, self.seed = config, seed
+        self._meshes = [read_user_model(model) for model in config.models]
+        self._studio: Studio | None = None
 
-def render_frame(config: RenderConfig, seed: int, index: int, daylight: bool = False) -> Frame:
-    """`daylight` lights the visible picture of a night scene by day; nothing in it moves."""
-    scene, shot = slot_of(config, index)
-    with _one_at_a_time:
-        renderer = _renderer(config, seed, scene)
-        view = renderer.scene.viewpoints[shot]
-        buffers = renderer.render(view, daylight)
-    return capture(buffers, config, renderer.scene.conditions, view, seed, index)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_studio": None}
+
+    @property
+    def model_fingerprints(self) -> list[str]:
+        return [f"{mesh.checksum():08x}" for mesh in self._meshes]
+
+    @property
+    def studio(self) -> Studio:
+        if self._studio is None:
+            compile_in_turn()
+            from synth.backends.studio import Studio  # a driver that only writes never loads Numba
+
+            self._studio = Studio(self.config, self.seed, self._meshes)
+        return self._studio
+
+    def frame(self, index: int, daylight: bool = False) -> Frame:
+        """`daylight` lights the visible picture of a night scene by day; nothing in it moves."""
+        with _one_at_a_time:
+            return self.studio.frame(index, daylight)

@@ -17,10 +17,13 @@ def render(
     ] = None,
     frames: Annotated[int | None, typer.Option(metavar="N", help="How many pairs.")] = None,
     time: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="day, night, mixed or HH:MM.")
+        str | None, typer.Option(metavar="WHEN", help="day, night, dawn, dusk, mixed or HH:MM.")
     ] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="Such as 640x512.")] = None,
     backend: Annotated[str | None, typer.Option(metavar="NAME", help="embedded or airsim.")] = None,
+    modality: Annotated[
+        str | None, typer.Option(metavar="NAME", help="rgbt for pairs, or only rgb or ir.")
+    ] = None,
     overrides: Overrides = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -39,6 +42,7 @@ def render(
         time=time,
         size=size,
         backend=backend,
+        modality=modality,
         overrides=overrides,
         seed=seed,
         workers=workers,
@@ -48,11 +52,16 @@ def render(
         shard=shard,
         progress=True,
     )
-    options.report(summary)
+    options.report(
+        summary,
+        labelled="Labelled in each picture",
+        left_out_rgb="Left out of rgb, as ignore regions",
+        left_out_ir="Left out of ir, as ignore regions",
+    )
     if summary.done == summary.total:
         root, source = summary.out, shlex.quote(str(summary.out))
         print(f"\nPreview:   {root / 'preview.jpg'}")
-        print(f"YOLO sets: {root / 'rgb/data.yaml'}, {root / 'ir/data.yaml'}")
+        print(f"YOLO sets: {', '.join(map(str, sorted(root.glob('*/data.yaml'), reverse=True)))}")
         print(f"Next:      synth train {source} --model yolov8n --out runs/detector")
         print(f"           synth export {source} --format coco --out out/coco")
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from synth.config.layers import Overrides, did_you_mean, merge, nest, override_pairs, validate
 from synth.config.paths import CONFIG_DIR
 from synth.config.render import RenderConfig
-from synth.config.types import Weights
+from synth.config.types import Weights, preset_names, shipped_yaml
 from synth.config.yaml_files import load_yaml
 from synth.core.errors import SynthError
 
@@ -60,7 +60,7 @@ def load_config(env: Environment = "city", overrides: Overrides = None) -> Rende
             layer = merge(layer, _normalised(nest(key, value), Path()))
     if layer or single_weights:
         origin += " with the given options"
-    config = validate(RenderConfig, _lay_over(values, layer), origin)
+    config = validate(RenderConfig, _lay_over(values, _with_rig(layer)), origin)
     if single_weights:  # the other weights may come from the defaults
         return validate(RenderConfig, merge(config.model_dump(mode="json"), single_weights), origin)
     return config
@@ -102,7 +102,7 @@ def _find(env: str | Path, beside: Path) -> Path:
 def _read(chain: list[Path]) -> dict[str, Any]:
     """The values of the last file of `chain`, over those of the file it extends."""
     path = chain[-1]
-    values = {"name": path.stem} | _normalised(load_yaml(path), path.parent)
+    values = {"name": path.stem} | _with_rig(_normalised(load_yaml(path), path.parent))
     parent_name = values.pop("extends", None)
     if parent_name is None:
         return values
@@ -120,16 +120,26 @@ def _read(chain: list[Path]) -> dict[str, Any]:
 
 
 def _normalised(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """A copy without empty sections, with the sensor as a mapping and models' paths absolute."""
+    """A copy without empty sections, with presets as mappings and models' paths absolute."""
     layer = {k: deepcopy(v) for k, v in layer.items() if v is not None or k not in _SECTIONS}
     if isinstance(preset := _value_at(layer, "thermal", "sensor"), str):
         layer["thermal"]["sensor"] = {"preset": preset}
+    if isinstance(preset := layer.get("rig"), str):
+        layer["rig"] = {"preset": preset}
     models = layer.get("models")
     models = list(models.values()) if isinstance(models, dict) else models
     for model in models if isinstance(models, list) else []:
         if isinstance(path := _value_at(model, "path"), str | Path):
             model["path"] = str((folder / Path(path).expanduser()).resolve())
     return layer
+
+
+def _with_rig(layer: dict[str, Any]) -> dict[str, Any]:
+    """A rig's preset also sets sizes and the lens, unless the layer that names it does."""
+    preset = _value_at(layer, "rig", "preset")
+    if not isinstance(preset, str) or preset not in preset_names("rigs"):
+        return layer
+    return _lay_over(deepcopy(shipped_yaml(f"rigs/{preset}")), layer)
 
 
 def _lay_over(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:

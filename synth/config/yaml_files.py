@@ -30,7 +30,7 @@ _SCALARS = {
 class _Loader(yaml.SafeLoader):
     """The safe loader, which also refuses repeated keys and documents past the limits."""
 
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+    yaml_implicit_resolvers: dict[Any, Any] = {}
 
     def __init__(self, text: str | bytes) -> None:
         super().__init__(text)

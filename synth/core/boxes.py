@@ -27,6 +27,7 @@ class Boxes:
     instance_id: np.ndarray | None = None  # the row's value in `View.mask`; stable through a clip
     visible_fraction: np.ndarray | None = None  # of the part inside the frame
     truncation: np.ndarray | None = None  # share of the object outside the frame
+    range_m: np.ndarray | None = None  # from the camera to the object's centre
     score: np.ndarray | None = None  # a detector's confidence
 
     def __post_init__(self) -> None:

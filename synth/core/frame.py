@@ -31,7 +31,8 @@ class Frame:
 
     `meta` is plain JSON. These keys mean the same everywhere, and each may be absent: `scene`
     (frames that must share a split), `clip` and `clip_frame` (name, and position from 0), `night`
-    (bool), `index` (position in the render that made it).
+    (bool), `index` (position in the render that made it), `made_from` (see `Origin`), `mapping` (a
+    `ViewMapping`, where the two views do not show the same pixels).
     """
 
     stem: str

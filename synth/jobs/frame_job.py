@@ -114,7 +114,7 @@ def _encode(
     make: Callable[[Any], Any], classes: list[str], format: ImageFormat, quality: int, item: Any
 ) -> ItemResult:
     frame, own_counts, originals, copied = as_made(make(item))
-    boxes = next(iter(frame.views.values())).boxes  # a pair's objects count once
+    boxes = list(frame.views.values())[-1].boxes  # a pair's objects count once, by the thermal view
     counts = Counter({"frames": 1, f"split/{frame.split}": 1, "ignored": int(boxes.ignore.sum())})
     counts["night"] = int(bool(frame.meta.get("night")))
     counts.update(f"boxes/{classes[class_id]}" for class_id in boxes.class_id[~boxes.ignore])

@@ -1,22 +1,19 @@
 """Rendering an environment, to a folder or to a stream of frames."""
 
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from synth.backends.kernel_cache import compile_in_turn
+from synth.backends.embedded import EmbeddedFrames
 from synth.config.environments import Environment, load_config
 from synth.config.layers import Overrides, override_pairs
 from synth.config.render import RenderConfig
 from synth.core.errors import SynthError
 from synth.core.frame import Frame
-from synth.jobs.frame_job import FrameJob, as_made, run_frame_job
+from synth.jobs.frame_job import FrameJob, Made, as_made, run_frame_job
 from synth.runner.run import RunOptions, Summary
-from synth.world import user_models
-from synth.world.mesh import Mesh
 
 DEFAULT_OUT = Path("out")
 _FRAMES_WITHOUT_WORKERS = 4
@@ -31,6 +28,7 @@ def render_dataset(
     time: str | None = None,
     size: Size | None = None,
     backend: str | None = None,
+    modality: str | None = None,
     overrides: Overrides = None,
     seed: int = 0,
     workers: int | None = None,
@@ -42,7 +40,9 @@ def render_dataset(
 ) -> Summary:
     """Write labelled pairs to `out`, by default `out/<name>`. This is `synth render`."""
     options = RunOptions(workers, resume, overwrite, ray, shard, progress)
-    config = configure(env, overrides, frames=frames, time=time, size=size, backend=backend)
+    config = configure(
+        env, overrides, frames=frames, time=time, size=size, backend=backend, modality=modality
+    )
     with render_job(config, seed) as job:
         return run_frame_job(job, _default_out(config) if out is None else out, options)
 
@@ -54,11 +54,14 @@ def iter_frames(
     time: str | None = None,
     size: Size | None = None,
     backend: str | None = None,
+    modality: str | None = None,
     overrides: Overrides = None,
     seed: int = 0,
 ) -> Iterator[Frame]:
     """Yield the frames that `render_dataset` would write, in order and in this process."""
-    config = configure(env, overrides, frames=frames, time=time, size=size, backend=backend)
+    config = configure(
+        env, overrides, frames=frames, time=time, size=size, backend=backend, modality=modality
+    )
     return _frames(render_job(config, seed))
 
 
@@ -78,18 +81,15 @@ def render_job(config: RenderConfig, seed: int) -> AbstractContextManager[FrameJ
         raise SynthError(f"The seed must be 0 or more, not {seed}.")
     if config.backend == "airsim":
         return _airsim_job(config, seed)
-    meshes = _read_models(config)
+    frames = EmbeddedFrames(config, seed)
     job = FrameJob(
         "render",
         config.frames,
-        partial(_frame_with_meshes, meshes, config, seed),
+        partial(_counted, frames.frame),
         config.classes,
         config.model_dump(mode="json", exclude={"airsim"}),
         seed,
-        fingerprints={
-            f"models.{row}": _fingerprint(meshes[model.model_dump_json()])
-            for row, model in enumerate(config.models)
-        },
+        fingerprints={f"models.{row}": crc for row, crc in enumerate(frames.model_fingerprints)},
         image_format="png" if config.output.image_format == "png" else "jpeg",
         group_size=scene_length(config),
         slow_start=config.frames > _FRAMES_WITHOUT_WORKERS,
@@ -105,7 +105,7 @@ def _airsim_job(config: RenderConfig, seed: int) -> Iterator[FrameJob]:
         yield FrameJob(
             "render",
             config.frames,
-            frames.make,
+            partial(_counted, frames.make),
             config.classes,
             frames.settings,
             seed,
@@ -115,27 +115,13 @@ def _airsim_job(config: RenderConfig, seed: int) -> Iterator[FrameJob]:
         )
 
 
-def embedded_frame(config: RenderConfig, seed: int, index: int) -> Frame:
-    compile_in_turn()
-    from synth.backends.embedded import render_frame  # a driver that only writes never loads Numba
-
-    return render_frame(config, seed, index)
-
-
-def _read_models(config: RenderConfig) -> dict[str, Mesh]:
-    """Read once, here: a bad file is found at the start, and Ray's workers need no shared disk."""
-    return {model.model_dump_json(): user_models.read_user_model(model) for model in config.models}
-
-
-def _fingerprint(mesh: Mesh) -> str:
-    return f"{zlib.crc32(mesh.corners.tobytes() + ascii(mesh.parts).encode()):08x}"
-
-
-def _frame_with_meshes(
-    meshes: dict[str, Mesh], config: RenderConfig, seed: int, index: int
-) -> Frame:
-    user_models.LOADED.update(meshes)
-    return embedded_frame(config, seed, index)
+def _counted(make: Callable[[Any], Frame], item: Any) -> Made:
+    """With how many objects each camera labelled, and left out for each reason."""
+    frame = make(item)
+    counts = {f"labelled/{name}": len(view.boxes.targets) for name, view in frame.views.items()}
+    for name, reasons in frame.meta["left_out"].items():
+        counts |= {f"left_out_{name}/{reason}": count for reason, count in reasons.items()}
+    return Made(frame, counts)
 
 
 def _frames(opening: AbstractContextManager[FrameJob]) -> Iterator[Frame]:

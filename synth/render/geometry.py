@@ -1,165 +1,241 @@
-"""A scene's meshes packed into arrays, and the choice of what a view has to draw."""
+"""Where a scene's meshes stand at a moment, and the choice of what a view has to draw."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from synth.render import raster
-from synth.world.mesh import Mesh, MeshBuilder, grid_triangles, rotation, unit
-from synth.world.scene import Scene, Terrain, posed
+from synth.render.compiled import f32, f64, kernel
+from synth.render.mesh_pool import POOLED, mesh_pool
+from synth.render.raster import DRAW, Raster
+from synth.world.assets.catalogue import CYCLE_STEPS, Asset
+from synth.world.ground import Ground, slopes
+from synth.world.mesh import Mesh
+from synth.world.scene import Cast
+from synth.world.solids import MeshBuilder, grid_triangles
+from synth.world.vectors import rotation, unit
 
-DRAW = np.dtype(
+BY_COVER = -1  # in place of a first surface: the ground's map decides
+PLACED = np.dtype(
     [
-        ("matrix", "f8", 9),
-        ("inverse", "f8", 9),
-        ("scale", "f8", 3),
-        ("position_m", "f8", 3),
-        ("centre_m", "f8", 3),  # of the bounding sphere
-        ("radius_m", "f8"),
-        ("ground_m", "f8"),  # height of the terrain below
-        ("detail_m", "f8"),
-        ("first_face", "i4"),
-        ("faces", "i4"),
-        ("essential_faces", "i4"),
-        ("proxy_face", "i4"),  # the first of a box that can cast its shadow; -1 if it is not solid
-        ("first_surface", "i4"),  # -1: the ground map decides
-        ("instance", "i4"),
+        *(("position_m", "f8", 3), ("centre_m", "f8", 3)),  # the second of its bounding sphere
+        *(("matrix", "f4", (3, 3)), ("inverse", "f4", (3, 3)), ("scale", "f4", 3)),
+        *(("radius_m", "f4"), ("ground_m", "f4"), ("near_px_per_m", "f4")),
+        ("mesh", "i4"),  # the first of its levels of detail
+        ("first_surface", "i4"),
         ("class_id", "i4"),
-        ("tile", "i4", 2),
-        ("passing", "?"),
-        ("flies_in_shot", "i4"),
+        *((flag, "?") for flag in ("passing", "repeats", "has_outline")),
     ],
     align=True,
 )
+_OUTLINE, _FAR, _NEAR = range(_LEVELS := 3)
+_MOST_DRAWS = 250_000  # past this, the farthest tiles are left out
 _FULL_DETAIL_SAMPLES = 1.6
-_TALLEST_M = 100.0
-_BOX_FACES = 12
-_PROXY_BELOW_SAMPLES = 9.0  # of radius
+_SMALLEST_SAMPLES = f32(0.7)  # of radius
+_OUTLINE_BELOW_SAMPLES = {"camera": 2.5, "light": 9.0}
+_CHUNK_CELLS = 12
 
 
-def _terrain_mesh(terrain: Terrain) -> Mesh:
-    heights_m = terrain.heights_m
-    along_m = np.linspace(0, terrain.size_m, len(heights_m))
-    wrapped = np.pad(heights_m[:-1, :-1], (1, 2), "wrap")
-    per_y, per_x = (slope[1:-1, 1:-1] for slope in np.gradient(wrapped, along_m[1]))
-    normals = unit(np.dstack([-per_x, -per_y, np.ones_like(per_x)]))
-    triangles = grid_triangles(np.dstack([*np.meshgrid(along_m, along_m), heights_m, normals]))
-    builder = MeshBuilder()
-    builder.triangles(triangles[..., :3], "soil", triangles[..., 3:])
-    return builder.build()
+@cache
+def _scratch_draws() -> np.ndarray:
+    return np.empty(_MOST_DRAWS, DRAW)
 
 
-@dataclass(frozen=True, eq=False)
-class Raster:
-    nearness: np.ndarray
-    hits: np.ndarray
+def _outline_mesh(mesh: Mesh) -> Mesh:
+    assert mesh.outline
+    builder, sides_m = MeshBuilder(), np.ptp(mesh.bounds, axis=0) * mesh.outline.share
+    if mesh.outline.solid == "box":
+        builder.box(mesh.bounds.mean(0), sides_m, "")
+    else:  # a crown, at the top
+        top_m, sides_m[2] = mesh.bounds[1, 2], min(sides_m[2], sides_m[:2].mean())
+        builder.blob((*mesh.bounds.mean(0)[:2], top_m - sides_m[2] * 0.55), sides_m / 2, "", 5)
+    plain = builder.build()
+    plain.part[:] = np.bincount(mesh.part).argmax()
+    return plain
 
-    @classmethod
-    def blank(cls, width: int, height: int) -> "Raster":
-        return cls(np.empty((height, width), np.float32), np.empty((height, width), np.int64))
+
+def _mesh_of(asset: Asset, step: int, level: int) -> Mesh:
+    if level == _OUTLINE:
+        return _outline_mesh(asset.mesh)
+    return asset.make(step, level == _NEAR) if step or level == _NEAR else asset.mesh
+
+
+def _terrain_chunks(ground: Ground) -> list[Asset]:
+    if ground.is_flat:
+        return []
+    heights_m, cells = ground.heights_m, len(ground.heights_m)
+    east, north = slopes(heights_m, ground.size_m)
+    values = np.dstack([heights_m, unit(np.dstack([-east, -north, np.ones_like(east)]))])
+    along_m = np.linspace(0, ground.size_m, cells + 1)
+    grid = np.dstack(
+        [*np.meshgrid(along_m, along_m), np.pad(values, ((0, 1), (0, 1), (0, 0)), "wrap")]
+    )
+    chunks = []
+    for row in range(0, cells, _CHUNK_CELLS):
+        for column in range(0, cells, _CHUNK_CELLS):
+            piece = grid[row : row + _CHUNK_CELLS + 1, column : column + _CHUNK_CELLS + 1]
+            if piece[..., 2].max() > ground.floor_m:
+                builder, triangles = MeshBuilder(), grid_triangles(piece)
+                builder.triangles(triangles[..., :3], "", triangles[..., 3:])
+                chunks.append(Asset.rigid("ground", None, builder.build()))
+    return chunks
+
+
+@kernel
+def _cull(
+    placed: np.ndarray,
+    planes: np.ndarray,
+    tiles_m: np.ndarray,
+    size_m: float,
+    focal: float,
+    levels: tuple[float, float],
+    draws: np.ndarray,
+) -> int:
+    """`planes` are the view's four sides and its w. `levels` scale the choice of detail."""
+    count, (outline_below, px_per_sample) = 0, levels
+    for tile in range(len(tiles_m)):
+        for row in range(len(placed)):
+            thing = placed[row]
+            (x, y, z), radius_m, east, north = (
+                thing["centre_m"],
+                thing["radius_m"],
+                f64(0),
+                f64(0),
+            )
+            if thing["repeats"]:
+                east = tiles_m[tile, 0] - np.floor(x / size_m) * size_m
+                north = tiles_m[tile, 1] - np.floor(y / size_m) * size_m
+            elif tile:
+                continue
+            x, y, inside_m = x + east, y + north, np.inf
+            for side in range(4):
+                gap_m = planes[side, 0] * x + planes[side, 1] * y + planes[side, 2] * z
+                inside_m = min(inside_m, gap_m + planes[side, 3])
+            depth_m = planes[4, 0] * x + planes[4, 1] * y + planes[4, 2] * z + planes[4, 3]
+            per_m = focal / max(depth_m, raster.NEAR_M)
+            if inside_m < -radius_m or radius_m * per_m < _SMALLEST_SAMPLES or count == len(draws):
+                continue
+            level = _NEAR if 0.0 < thing["near_px_per_m"] < per_m * px_per_sample else _FAR
+            level = _OUTLINE if thing["has_outline"] and radius_m * per_m < outline_below else level
+            draw = draws[count]
+            draw["placed"], draw["mesh"], draw["depth_m"] = row, thing["mesh"] + level, depth_m
+            draw["shift_m"][0], draw["shift_m"][1] = east, north
+            draw["samples_per_m"], count = per_m * thing["scale"][2], count + 1
+    return count
 
 
 class Geometry:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        meshes = [*scene.meshes, _terrain_mesh(scene.terrain)]
-        self._bounds = np.array([mesh.bounds for mesh in meshes], float)
-        self._meshes = np.zeros(len(meshes), DRAW)
-        self._meshes["faces"] = faces = np.array([len(mesh.part) for mesh in meshes])
-        self._meshes["first_face"] = faces.cumsum() - faces
-        self._meshes["essential_faces"] = [mesh.essential_faces for mesh in meshes]
-        self._meshes["detail_m"] = [mesh.detail_m for mesh in meshes]
-        fill = np.array([mesh.solid_share for mesh in meshes])
-        first_proxy = faces.sum() + _BOX_FACES * np.arange(len(meshes))
-        self._meshes["proxy_face"] = np.where(fill > 0, first_proxy, -1)
-        proxies = MeshBuilder()
-        proxies.box(
-            self._bounds.mean(1), np.diff(self._bounds, axis=1)[:, 0] * fill[:, None], "soil"
+    """The meshes of a ground and its cast, with those of a shot's extras if it has any."""
+
+    def __init__(self, ground: Ground) -> None:
+        self._ground, self._assets = ground, _terrain_chunks(ground)
+        self._pooled, self._generation = np.zeros(0, POOLED), -1
+        self.terrain = self._placed(self._assets, np.arange(len(self._assets)), 0)
+        self.terrain["first_surface"], self.terrain["class_id"] = BY_COVER, -1
+        self.terrain["repeats"] = True
+        self._pose(
+            self.terrain,
+            np.eye(3),
+            np.array([a.mesh.bounds for a in self._assets]).reshape(-1, 2, 3),
         )
-        meshes.append(proxies.build())
-        self.corners = np.concatenate([mesh.corners for mesh in meshes])
-        self.part = np.concatenate([mesh.part for mesh in meshes])
-        self.two_sided = np.concatenate([mesh.two_sided for mesh in meshes])
 
-    def placed(self, time_s: float) -> np.ndarray:
-        """One draw for each instance, and one for the terrain unless it is flat."""
-        scene, terrain = self._scene, self._scene.terrain
-        now, first_surface = posed(scene.instances, terrain, time_s), scene.first_surface
-        if terrain.heights_m.any():
-            now, first_surface = (
-                np.append(now, np.zeros(1, now.dtype)),
-                np.append(first_surface, -1),
-            )
-            now["mesh"][-1], now["scale"][-1] = len(scene.meshes), 1
-            now["class_id"][-1] = now["flies_in_shot"][-1] = -1
-        draws, bounds, scale = self._meshes[now["mesh"]], self._bounds[now["mesh"]], now["scale"]
-        turn = rotation(*now["turn_rad"].T)
-        matrix = turn * scale[:, None]
-        draws["matrix"] = matrix.reshape(-1, 9)
-        draws["inverse"] = (turn.swapaxes(1, 2) / scale[:, :, None]).reshape(-1, 9)
-        for key in ("scale", "position_m", "class_id", "passing", "flies_in_shot"):
-            draws[key] = now[key]
-        draws["centre_m"] = now["position_m"] + (matrix * bounds.mean(1)[:, None]).sum(2)
-        draws["radius_m"] = np.linalg.norm((bounds[:, 1] - bounds[:, 0]) * scale, axis=1) / 2
-        draws["ground_m"] = terrain.height_m(*now["position_m"].T[:2])
-        draws["detail_m"] *= scale.mean(1)
-        draws["first_surface"], draws["instance"] = first_surface, np.arange(len(now))
-        return draws
+    def enrol(self, cast: Cast, first_asset: int | None = None) -> int:
+        """Number a cast's assets, in place of any from `first_asset` on. Returns the first."""
+        first = len(self._assets) if first_asset is None else first_asset
+        self._assets[first:] = cast.assets
+        kept = self._pooled[: first * CYCLE_STEPS * _LEVELS]
+        self._pooled = np.zeros(len(self._assets) * CYCLE_STEPS * _LEVELS, POOLED)
+        self._pooled[: len(kept)] = kept
+        return first
 
-    def visible(
+    @staticmethod
+    def _placed(assets: Sequence[Asset], rows: np.ndarray, first_asset: int) -> np.ndarray:
+        placed = np.zeros(len(rows), PLACED)
+        placed["mesh"], placed["scale"] = (first_asset + rows) * (CYCLE_STEPS * _LEVELS), 1
+        placed["near_px_per_m"] = np.array([asset.near_px_per_m for asset in assets])[rows]
+        placed["has_outline"] = np.array([bool(asset.mesh.outline) for asset in assets])[rows]
+        return placed
+
+    @staticmethod
+    def _pose(placed: np.ndarray, turn: np.ndarray, bounds_m: np.ndarray) -> None:
+        scale = placed["scale"]
+        placed["matrix"], placed["inverse"] = (
+            turn * scale[:, None],
+            turn.swapaxes(-1, -2) / scale[:, :, None],
+        )
+        low, high = bounds_m.swapaxes(0, 1)
+        placed["centre_m"] = placed["position_m"] + (turn @ ((low + high) / 2)[..., None])[..., 0]
+        # A little wider, for the finer mesh and the later steps of a stride.
+        placed["radius_m"] = np.linalg.norm(high - low, axis=1) * 0.55
+
+    def placed(self, cast: Cast, first_asset: int, first_surface: int, time_s: float) -> np.ndarray:
+        """One row for each instance."""
+        rows, ground = cast.instances, self._ground
+        placed = self._placed(cast.assets, rows["asset"], first_asset)
+        steps = np.array([asset.cycle_steps for asset in cast.assets], int)[rows["asset"]]
+        placed["mesh"] += (time_s * rows["cycle_hz"] * steps).astype(int) % steps * _LEVELS
+        placed["position_m"], yaw = cast.at(time_s, ground)
+        placed["ground_m"] = (
+            placed["position_m"][:, 2] - rows["height_m"] if cast.grounded else -1e3
+        )
+        placed["first_surface"], placed["repeats"] = (
+            cast.first_surface + first_surface,
+            cast.grounded,
+        )
+        for key in ("scale", "class_id", "passing"):
+            placed[key] = rows[key]
+        self._pose(placed, rotation(yaw, rows["pitch"], rows["roll"]), cast.bounds_m)
+        return placed
+
+    def _tiles_m(self, planes: np.ndarray, around_m: np.ndarray, reach_m: float) -> np.ndarray:
+        """The corners of the tiles that may be in view, nearest first, and always at least one."""
+        size_m = self._ground.size_m
+        first, last = (np.floor((around_m[:2] + m) / size_m) for m in (-reach_m, reach_m))
+        tiles = np.mgrid[first[0] : last[0] + 1, first[1] : last[1] + 1].reshape(2, -1).T
+        middles_m = (tiles + 0.5) * size_m
+        tallest_m = 100 + float(self._ground.heights_m.max())
+        slack_m = np.abs(planes[:, :3]) @ (size_m / 2 + 60, size_m / 2 + 60, tallest_m)
+        gap_m = np.linalg.norm(middles_m - around_m[:2], axis=1)
+        seen = (middles_m @ planes[:, :2].T + planes[:, 3] + slack_m > 0).all(1) | (
+            gap_m == gap_m.min()
+        )
+        return tiles[seen][np.argsort(gap_m[seen], kind="stable")] * size_m
+
+    def draws(
         self,
         placed: np.ndarray,
         projection: np.ndarray,
         target: Raster,
-        around_m: np.ndarray,
-        reach_m: float,
+        around: tuple[np.ndarray, float],
+        samples: int = 0,
     ) -> np.ndarray:
-        """The copies of `placed`, in the tiles near a point, that this projection can see."""
-        size_m, (height, width) = self._scene.terrain.size_m, target.nearness.shape
-        x, y, _, w = projection
-        planes = np.stack([x, width * w - x, y, height * w - y])
-        planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
-        first, last = (
-            np.floor((around_m[:2] + m) / size_m).astype(int) for m in (-reach_m, reach_m)
+        """The copies of `placed` within a reach of a point that a camera, or else a light, sees."""
+        (height, width), (x, y, _, w) = target.nearness.shape, projection
+        planes = np.array([x, width * w - x, y, height * w - y, w])
+        planes[:4] /= np.linalg.norm(planes[:4, :3], axis=1, keepdims=True)
+        focal = np.linalg.norm((x - width / 2 * w)[: 3 if samples else 2])
+        levels = (
+            _OUTLINE_BELOW_SAMPLES["camera" if samples else "light"],
+            samples and 1 / samples + 0.0,
         )
-        tiles = np.mgrid[first[0] : last[0] + 1, first[1] : last[1] + 1].reshape(2, -1).T
-        middles = np.column_stack([(tiles + 0.5) * size_m, np.zeros(len(tiles))])
-        slack_m = np.abs(planes[:, :3]) @ (size_m / 2 + 40, size_m / 2 + 40, _TALLEST_M)
-        tiles = tiles[(middles @ planes[:, :3].T + planes[:, 3] + slack_m > 0).all(1)]
-
-        centre_m, radius_m, airborne = (
-            placed["centre_m"],
-            placed["radius_m"],
-            placed["flies_in_shot"] >= 0,
+        tiles_m, draws = self._tiles_m(planes[:4], *around), _scratch_draws()
+        count = _cull(
+            placed, planes, tiles_m, self._ground.size_m, focal, tuple(map(float, levels)), draws
         )
-        home = np.floor(centre_m[:, :2] / size_m).astype(int)
-        grounded = np.flatnonzero(~airborne)
-        rows = np.concatenate([np.tile(grounded, len(tiles)), np.flatnonzero(airborne)])
-        shifts = (tiles[:, None] - home[grounded]).reshape(-1, 2)
-        shifts = np.concatenate([shifts, np.zeros((airborne.sum(), 2), int)])
-        centre_m = centre_m[rows] + np.pad(shifts * size_m, ((0, 0), (0, 1)))
-        margin_m = (planes[:, :3] @ centre_m.T + planes[:, 3:]).min(0) + radius_m[rows]
-        focal = np.linalg.norm(x[:2] - width / 2 * w[:2])
-        samples_per_m = focal / np.maximum(centre_m @ w[:3] + w[3], raster.NEAR_M)
-        kept = np.flatnonzero((margin_m > 0) & (radius_m[rows] * samples_per_m > 0.6))
-
-        draws = placed[rows[kept]]
-        draws["tile"], draws["centre_m"] = shifts[kept], centre_m[kept]
-        draws["position_m"][:, :2] += shifts[kept] * size_m
-        share = np.minimum(draws["detail_m"] * samples_per_m[kept] / _FULL_DETAIL_SAMPLES, 1) ** 2
-        draws["faces"] -= ((draws["faces"] - draws["essential_faces"]) * (1 - share)).astype(
-            np.int32
-        )
-        if not w[:3].any():  # a light, which needs no more than the outline
-            small = draws["radius_m"] * samples_per_m[kept] < _PROXY_BELOW_SAMPLES
-            boxed = np.flatnonzero(small & (draws["proxy_face"] >= 0))
-            draws["first_face"][boxed], draws["faces"][boxed] = (
-                draws["proxy_face"][boxed],
-                _BOX_FACES,
-            )
+        draws = draws.take(np.argsort(draws["depth_m"][:count], kind="stable"))
+        meshes = self._in_pool(draws["mesh"])
+        share = np.minimum(meshes["detail_m"] * draws["samples_per_m"] / _FULL_DETAIL_SAMPLES, 1)
+        dropped = (meshes["faces"] - meshes["essential_faces"]) * (1 - share**2)
+        draws["first_block"], draws["faces"] = meshes["first_block"], meshes["faces"] - dropped
         return draws
 
-    def draw(self, projection: np.ndarray, draws: np.ndarray, target: Raster) -> None:
-        raster.draw_meshes(
-            projection, draws, self.corners, self.two_sided, target.nearness, target.hits
-        )
+    def _in_pool(self, keys: np.ndarray) -> np.ndarray:
+        pool = mesh_pool()
+        if self._generation != pool.generation:
+            self._pooled["faces"], self._generation = 0, pool.generation
+        for key in np.unique(keys[self._pooled["faces"][keys] == 0]).tolist():
+            number, step, level = np.unravel_index(key, (len(self._assets), CYCLE_STEPS, _LEVELS))
+            which = self._assets[number], int(step) * (level != _OUTLINE), int(level)
+            self._pooled[key] = pool.place_of(which, partial(_mesh_of, *which))
+        return self._pooled.take(keys)

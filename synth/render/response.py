@@ -12,12 +12,14 @@ from synth.world.surfaces import Surfaces
 SKIN_K, ROOM_K = 306.5, 294.0
 _RECENT_STEPS = 1  # the sun of these steps casts today's sharp shadows
 _PAST_SUNS = 4
+WET_CONTRAST = 0.35  # what is left of a difference between two surfaces in the rain
 RESPONSE = np.dtype(
     [
         ("base_k", "f4"),  # with no sun and no view of the sky
         ("sky_k", "f4"),  # added by a full view of the sky
         ("sun_k", "f4"),  # added by facing the sun now
         ("past_sun_k", "f4", 3),  # dot the normal: added by the earlier sun
+        ("inner_k", "f4"),  # added by a body or an engine, where the mesh's heat is 1
         ("texture_k", "f4"),
     ]
 )
@@ -62,19 +64,22 @@ def thermal_response(conditions: Conditions, surfaces: Surfaces) -> np.ndarray:
     of = rows["substrate"]
     # Half of the sun's power is infrared, where dark and light paints differ less than they look.
     absorbed = (0.9 - 0.65 * np.minimum(rows["colour"].mean(1), 1)) * (1 - rows["evaporation"])
-    passive_k = (air_k + from_air_k + from_below_k)[of] + rows["offset_k"]
+    evenness = WET_CONTRAST if conditions.wet else 1
+    passive_k = air_k + from_air_k[of] + (from_below_k[of] + rows["offset_k"]) * evenness
     passive_k += rows["indoor_share"] * (ROOM_K - passive_k)
-    passive = (1 - rows["body_share"]) * (1 - rows["indoor_share"])
+    body_share = rows["body_share"] * (0.75 if conditions.wet else 1)
+    passive = (1 - body_share) * (1 - rows["indoor_share"]) * (1 - rows["airflow"])
     response = np.zeros(len(rows), RESPONSE)
-    response["base_k"] = passive_k + rows["body_share"] * (SKIN_K - passive_k)
+    response["base_k"] = passive_k
+    response["inner_k"] = body_share * (SKIN_K - passive_k) + rows["engine_k"]
     response["sky_k"] = passive * (
         absorbed * (memory * diffuse).sum(1)[of]
         - rows["emissivity"] * sky_deficit_w_m2 * steady[of]
     )
     response["sun_k"] = passive * absorbed * heating[:, :_RECENT_STEPS].sum(1)[of]
-    past = (heating[:, _RECENT_STEPS:, None] * suns[_RECENT_STEPS:]).sum(1)
+    past = heating[:, _RECENT_STEPS:] @ suns[_RECENT_STEPS:]
     response["past_sun_k"] = (passive * absorbed)[:, None] * past[of]
     # Uneven materials show more the harder they are driven.
     driven_k = response["sun_k"] + response["past_sun_k"][:, 2] + np.abs(response["sky_k"])
-    response["texture_k"] = rows["texture_k"] * (0.35 + 0.05 * driven_k)
+    response["texture_k"] = rows["texture_k"] * (0.35 + 0.05 * driven_k) * evenness
     return response

@@ -1,4 +1,4 @@
-"""An uncooled thermal camera, from radiance at the lens to the temperatures that it reports."""
+"""A microbolometer array, from the radiance on it to the temperatures that it reports."""
 
 import math
 
@@ -6,57 +6,71 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from synth.config.thermal import Sensor
-from synth.physics.radiance import apparent_temperature_k
-from synth.render.filters import blur, mix
+from synth.core.seeding import generator
+from synth.physics.radiance import TEMP_BY_ROOT_K
+from synth.render.compiled import f32, kernel
+from synth.render.shading.scalar import evaluate, polynomial_terms
+from synth.sensors.cameras import ThermalCamera
 from synth.sensors.noise import white_noise
 
-_GLARE_PX = 4.0
+_TEMP_BY_ROOT_K = polynomial_terms(TEMP_BY_ROOT_K)
+_DOWN, _ACROSS = np.mgrid[-0.62:0.62:48j, -0.78:0.78:60j].astype(np.float32)  # corners at radius 1
+_STUCK_K = 12.0
 
 
-def _smeared(image: np.ndarray, length_px: float, angle: float) -> np.ndarray:
-    """The exponential tail that a moving image leaves on a slow pixel, centred on its mean."""
-    if length_px < 0.3:
-        return image
-    reach = math.ceil(2 * length_px)
-    y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    along = x * math.cos(angle) + y * math.sin(angle) + 0.7 * length_px
-    across = y * math.cos(angle) - x * math.sin(angle)
-    kernel = np.exp(-np.abs(along) / np.where(along > 0, length_px, 0.25) - 4 * across**2)
-    return cv2.filter2D(image, -1, kernel / kernel.sum())
+@kernel
+def _read_out(
+    radiance: np.ndarray,
+    noises: tuple[np.ndarray, np.ndarray],
+    sigmas_k: tuple[float, float],
+    stripes_k: tuple[np.ndarray, np.ndarray],
+    temp_k: np.ndarray,
+) -> None:
+    """Add to `temp_k`, which starts as the shading."""
+    (temporal, fixed), (rows_k, columns_k) = noises, stripes_k
+    for y in range(radiance.shape[0]):
+        for x in range(radiance.shape[1]):
+            noise_k = temporal[y, x] * sigmas_k[0] + fixed[y, x] * sigmas_k[1] + columns_k[x]
+            root = np.sqrt(np.sqrt(max(radiance[y, x], 0.0)))
+            temp_k[y, x] += evaluate(_TEMP_BY_ROOT_K, root) + noise_k + rows_k[y]
 
 
-def _stripes(rng: Generator, height: int, width: int) -> np.ndarray:
-    return rng.standard_normal((height, 1), np.float32) + rng.standard_normal(width, np.float32)
+def _shading_k(camera: ThermalCamera, size_px: tuple[int, ...], own: Generator) -> np.ndarray:
+    bowl, tilt_x, tilt_y, off_x, off_y = own.normal(size=5).tolist()
+    radius2 = (_ACROSS - 0.06 * off_x) ** 2 + (_DOWN - 0.06 * off_y) ** 2
+    blobs = cv2.resize(own.normal(0, 0.1, (7, 9)), _DOWN.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    shading = bowl * (radius2 - 0.35) + 0.45 * (tilt_x * _ACROSS + tilt_y * _DOWN) + blobs
+    falloff, waves, phase = own.uniform((0.8, 8, 0), (2, 28, math.tau)).tolist()
+    rings = np.cos(np.sqrt(radius2) * waves + phase) * np.exp(-5 * radius2)
+    total_k = camera.shading_k * shading + camera.vignette_k * (radius2**falloff - 0.25)
+    return cv2.resize((total_k + camera.rings_k * rings).astype(np.float32), size_px)
 
 
 def measure_temperature_k(
-    radiance: np.ndarray, sensor: Sensor, camera: Generator, moment: Generator
+    radiance: np.ndarray, camera: ThermalCamera, moment: Generator
 ) -> np.ndarray:
-    """Apparent temperature. `camera` draws what lasts through a scene, `moment` the rest."""
-    height, width = radiance.shape
-    radiance = blur(radiance, camera.uniform(*sensor.blur_px))
-    if glare := camera.uniform(*sensor.glare):
-        radiance = mix(radiance, blur(radiance, _GLARE_PX), glare)
-    radiance = _smeared(radiance, camera.uniform(*sensor.smear_px), camera.uniform(0, math.tau))
-    temp_k = apparent_temperature_k(radiance)
-
-    netd_k = camera.uniform(*sensor.netd_mk) / 1000
-    fixed, stripes = camera.uniform(*sensor.fixed_pattern), camera.uniform(*sensor.stripes)
-    temp_k = cv2.scaleAdd(white_noise(moment, temp_k.shape), netd_k, temp_k)
-    temp_k = cv2.scaleAdd(white_noise(camera, temp_k.shape), netd_k * fixed, temp_k)
-    for rng in (camera, moment):
-        temp_k = cv2.scaleAdd(_stripes(rng, height, width), netd_k * stripes / math.sqrt(2), temp_k)
-    specks = camera.integers(
-        temp_k.size - 1, size=round(camera.uniform(*sensor.blemishes) * temp_k.size / 1e5)
+    """Apparent temperature. `moment` draws the noise that changes from frame to frame."""
+    (height, width), own, netd_k = (
+        radiance.shape,
+        generator(camera.seed, 0, "array"),
+        camera.netd_mk / 1000,
     )
-    offsets_k = netd_k * camera.normal(2, 4, len(specks))
-    np.add.at(temp_k.ravel(), specks, offsets_k)
-    np.add.at(temp_k.ravel(), specks + 1, offsets_k * camera.random(len(specks)))
-    # The lens barrel's own heat: a bowl, a tilt and a few blobs.
-    v, u = np.mgrid[-1:1:7j, -1:1:9j]
-    bowl, tilt_x, tilt_y = camera.normal(size=3)
-    shading = bowl * (u**2 + v**2 - 0.8) / 2 + (tilt_x * u + tilt_y * v) / 3
-    shading = (shading + camera.normal(0, 0.1, u.shape)).astype(np.float32)
-    shading = cv2.resize(shading, (width, height), interpolation=cv2.INTER_CUBIC)
-    return cv2.scaleAdd(shading, camera.uniform(*sensor.shading_k), temp_k)
+    temp_k = _shading_k(camera, (width, height), own)
+    rows_k, columns_k = (
+        (own.standard_normal(count, np.float32) + moment.standard_normal(count, np.float32))
+        * (netd_k * camera.stripes * share / math.sqrt(2))
+        for count, share in ((height, camera.row_stripes), (width, 1))
+    )
+    noises = white_noise(moment, radiance.shape), white_noise(own, radiance.shape)
+    sigmas_k = f32(netd_k), f32(netd_k * camera.fixed_pattern)
+    _read_out(radiance, noises, sigmas_k, (rows_k, columns_k), temp_k)
+
+    flaws = generator(camera.seed, 0, "blemishes")
+    specks = flaws.integers(temp_k.size - 1, size=round(camera.blemishes * temp_k.size / 1e5))
+    offsets_k = netd_k * flaws.normal(2, 4, len(specks))
+    temp_k.ravel()[specks] += offsets_k
+    temp_k.ravel()[specks + 1] += offsets_k * flaws.random(len(specks))
+    flaws = generator(camera.seed, 0, "hot pixels")
+    stuck = flaws.integers(temp_k.size, size=round(camera.hot_pixels * temp_k.size / 1e5))
+    temp_k.ravel()[stuck] += _STUCK_K * flaws.uniform(-0.4, 1, len(stuck))
+    return temp_k

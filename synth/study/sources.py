@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from synth.backends.embedded import EmbeddedFrames
 from synth.config.environments import load_config
 from synth.config.layers import did_you_mean
 from synth.config.render import RenderConfig
@@ -25,7 +26,6 @@ from synth.study.frames import Selection
 from synth.study.leaks import GivenModel
 from synth.study.spec import SourceSpec, Study, TranslatorTraining
 from synth.study.workspace import Workspace, digest
-from synth.world.user_models import read_user_model
 
 RENDERED_FRAMES = 2000  # unless the study or the environment says otherwise
 
@@ -67,7 +67,7 @@ class SourceMaker:
             elif inner.render is not None:
                 config = self._render_config(inner)
                 self._renamed(config.classes, inner)
-                _model_digests(config)
+                EmbeddedFrames(config, 0)  # reads its models
             if inner.model is not None:
                 self.model(inner.model)
             if inner.translator:
@@ -106,7 +106,7 @@ class SourceMaker:
 
     def _rendered(self, source: SourceSpec, split: str) -> Selection:
         config = self._render_config(source)
-        models = _model_digests(config)
+        models = EmbeddedFrames(config, 0).model_fingerprints
         key = digest("render", config.model_dump(mode="json"), source.seed, models)
         out = self.workspace.place("data", config.name, key)
         if out not in self._datasets:
@@ -211,11 +211,6 @@ class SourceMaker:
         pairs = [*self.study.rename.items(), *source.rename.items()]
         new_names = {class_key(old): new or "" for old, new in pairs}
         return [new_names.get(class_key(name), name) for name in classes]
-
-
-def _model_digests(config: RenderConfig) -> list[str]:
-    meshes = map(read_user_model, config.models)
-    return [digest(mesh.corners.tobytes().hex(), mesh.parts) for mesh in meshes]
 
 
 def _as_train(dataset: Dataset) -> Dataset:

@@ -15,6 +15,7 @@ from cyclegan.gpus import runs_on_cpu
 from cyclegan.masks import kind_of
 from cyclegan.onnx_engine import ARCHITECTURE
 from cyclegan.translator import Translator, find_model
+from synth.backends.embedded import EmbeddedFrames
 from synth.config.layers import did_you_mean, validate
 from synth.config.render import RenderConfig
 from synth.core.boxes import Boxes
@@ -151,12 +152,13 @@ def _refuse_relabelling(dataset: Dataset) -> None:
         )
 
 
-def _render_of(dataset: Dataset) -> tuple[RenderConfig, int] | None:
-    """The config and seed with which the embedded renderer can make these scenes again."""
+def _render_of(dataset: Dataset) -> EmbeddedFrames | None:
+    """What can make the visible pictures of these scenes again."""
     manifest = render_manifest(dataset)
     if not manifest or manifest.get("config", {}).get("backend") != "embedded":
         return None
     if not any(dataset.meta(index).get("night") for index in range(len(dataset))):
         return None
     origin = f"{dataset.root / 'dataset.json'} (add --no-daylight to do without it)"
-    return validate(RenderConfig, manifest["config"], origin), manifest["seed"]
+    visible_only = manifest["config"] | {"modality": "rgb", "output": {"masks": True}}
+    return EmbeddedFrames(validate(RenderConfig, visible_only, origin), manifest["seed"])

@@ -15,7 +15,7 @@ from cyclegan.masks import Kind, kind_of, masks_from_boxes
 from cyclegan.signatures import add_signatures
 from cyclegan.translator import Translator
 from cyclegan.variation import sensor_noise, sharpen, vary_scene
-from synth.config.render import RenderConfig
+from synth.backends.embedded import EmbeddedFrames
 from synth.core.boxes import Boxes, pairwise_iou
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, View
@@ -35,7 +35,7 @@ class FrameTranslator:
     signatures: bool = True
     vary: bool = True
     masks: str = "auto"
-    render: tuple[RenderConfig, int] | None = None  # config and seed, to relight night frames
+    render: EmbeddedFrames | None = None  # to relight night frames
     zoom: tuple[float, float] = (1, 1)
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
@@ -92,12 +92,10 @@ class FrameTranslator:
         return pair, {"relit": int(relit), "too_dark": int(too_dark)}
 
     def _by_daylight(self, frame: Frame) -> View:
-        from synth.backends.embedded import render_frame
-
         assert self.render and frame.rgb
         view = None
         if "index" in frame.meta:
-            view = render_frame(*self.render, frame.meta["index"], daylight=True).rgb
+            view = self.render.frame(frame.meta["index"], daylight=True).rgb
         if not view or view.size_px != frame.rgb.size_px or _differ(view.boxes, frame.rgb.boxes):
             raise SynthError(
                 f"Cannot light {frame.stem} by day: it was edited, or another release rendered it. "

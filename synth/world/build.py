@@ -1,102 +1,92 @@
-"""(config, seed, scene number) -> Scene."""
+"""(config, seed, number) -> Scene, and the shots that are taken of it."""
+
+from random import Random
 
 import numpy as np
-from numpy.random import Generator
 
 from synth.config.render import RenderConfig
+from synth.config.vocabulary import vocabulary
 from synth.core.seeding import generator
-from synth.world.climate import draw_conditions
-from synth.world.flight import add_flyers
-from synth.world.layouts import lay_out
-from synth.world.mesh import Part
-from synth.world.scene import INSTANCE, MARK, Scene, Terrain
-from synth.world.schedule import split_of, wants_night
-from synth.world.site import Site
-from synth.world.surfaces import Surfaces, draw_surfaces
-from synth.world.viewpoints import draw_viewpoints
+from synth.world.climate import draw_conditions, pick
+from synth.world.framing import draw_viewpoint
+from synth.world.ground import Ground
+from synth.world.layout.casting import Casting, UserAssets
+from synth.world.layout.flight import add_flyers
+from synth.world.layout.populate import scatter_user_models
+from synth.world.layout.site import Site, registered
+from synth.world.motion import fly, with_velocity
+from synth.world.obstacles import Obstacles
+from synth.world.scene import LANE, MARK, Cast, Scene, Shot
+from synth.world.schedule import slot_of, split_of, wants_night
+from synth.world.surfaces import draw_surfaces
 
-_TERRAIN_CELLS = 40
-
-
-def _terrain(config: RenderConfig, rng: Generator) -> Terrain:
-    relief_m = rng.uniform(*config.world.relief_m)
-    if not relief_m:
-        return Terrain(config.world.size_m, np.zeros((2, 2)))
-    frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_TERRAIN_CELLS, 1 / _TERRAIN_CELLS)] * 2))
-    white = np.fft.fft2(rng.normal(size=frequency.shape))
-    hills = np.fft.ifft2(white / (1 + frequency**2) ** 1.6).real
-    heights_m = (hills - hills.min()) / np.ptp(hills) * relief_m
-    return Terrain(config.world.size_m, np.pad(heights_m, (0, 1), "wrap"))
+_WILD_GROUND = ("veld", "leaf_litter", "scree", "snow", "track")
 
 
-def _lean_with_slope(instances: np.ndarray, terrain: Terrain, tops: np.ndarray) -> None:
+def _lean_with_slope(cast: Cast, ground: Ground) -> None:
     """Long, low things lie along the ground; trees, people and buildings stay upright."""
-    lying = np.flatnonzero((tops[:, 0] > 0.7 * tops[:, 1]) & (tops[:, 1] < 4))
-    (x_m, y_m, _), yaw = instances["position_m"][lying].T, instances["turn_rad"][lying, 0]
-    for axis, heading in ((1, yaw + np.pi), (2, yaw + np.pi / 2)):
+    rows, (length_m, width_m, height_m) = cast.instances, cast.bounds_m[:, 1].T
+    is_low = (np.hypot(length_m, width_m) > 0.55 * height_m) & (height_m < 4)
+    lying = np.flatnonzero(is_low & (rows["height_m"] == 0) & (length_m < 8))
+    x_m, y_m, yaw = (rows[key][lying] for key in ("x_m", "y_m", "yaw"))
+    for key, heading in (("pitch", yaw + np.pi), ("roll", yaw + np.pi / 2)):
         dx, dy = np.cos(heading), np.sin(heading)
-        rise_m = terrain.height_m(x_m + dx, y_m + dy) - terrain.height_m(x_m - dx, y_m - dy)
-        instances["turn_rad"][lying, axis] += np.arctan(rise_m / 2)
+        rise_m = ground.height_m(x_m + dx, y_m + dy) - ground.height_m(x_m - dx, y_m - dy)
+        rows[key][lying] += np.arctan(rise_m / 2)
 
 
-def _surfaces(site: Site, instances: np.ndarray, rng: Generator) -> tuple[Surfaces, np.ndarray]:
-    """The ground's surfaces, then one for each part of each instance."""
-    materials = site.config.materials
-    index = {name: row for row, name in enumerate(materials)}
-    ground = [Part(name) for name in site.ground_materials]
-    parts = [*ground, *(part for mesh in site.meshes for part in mesh.parts)]
-    part_counts = np.array([len(mesh.parts) for mesh in site.meshes], int)
-    counts = np.concatenate([np.ones(len(ground), int), part_counts[instances["mesh"]]])
-    mesh_starts = len(ground) + part_counts.cumsum() - part_counts
-    starts = np.concatenate([np.arange(len(ground)), mesh_starts[instances["mesh"]]])
-    owner, first = np.arange(len(counts)).repeat(counts), counts.cumsum() - counts
-    part = np.arange(len(owner)) + (starts - first)[owner]
-    engine, heated, lit = (
-        np.concatenate([rng.random(len(ground)) ** 3, instances[key]])[owner]
-        for key in ("engine", "heated", "lit")
+def finish_scene(site: Site, seed: int, number: int) -> Scene:
+    rng, materials = generator(seed, number, "surfaces"), site.config.materials
+    ground, cast = site.land.finished(), site.cast.finished(rng, grounded=True)
+    if not ground.is_flat:
+        _lean_with_slope(cast, ground)
+    row_of = {name: row for row, name in enumerate(materials)}
+    cover = np.array([row_of[name] for name in site.land.materials])
+    # Wild ground of one kind is much alike across a scene, where each pavement is its own.
+    is_wild = np.isin(site.land.materials, _WILD_GROUND)
+    owner = np.where(is_wild, len(cover) + cover, np.arange(len(cover)))
+    surfaces = draw_surfaces(materials, cover, rng, owner, rng.random(len(cover)) ** 3)
+    marks, lanes = (
+        np.array(rows, float).reshape(-1).view(columns)
+        for rows, columns in ((site.marks, MARK), (site.lanes, LANE))
     )
-    material = np.array([index[p.material] for p in parts])[part]
-    surfaces = draw_surfaces(materials, material, rng, owner, engine, heated, lit)
-    surfaces.rows["offset_k"] += np.append(np.zeros(len(ground)), instances["soak_k"])[owner]
-    given = np.array([p.colour or (np.nan,) * 3 for p in parts])[part]
-    np.copyto(surfaces.rows["colour"], given, where=~np.isnan(given))
-    return surfaces, first[len(ground) :].astype(np.int32)
+    return Scene(site.conditions, ground, surfaces, cast, marks, lanes)
 
 
-def finish_scene(site: Site, terrain: Terrain, seed: int, number: int) -> Scene:
-    """Add the cameras, what flies in front of them, and the surfaces."""
-    config = site.config
-    standing = np.array(site.instances, INSTANCE)
-    extents = np.array([np.abs(mesh.bounds).max(0) for mesh in site.meshes]).reshape(-1, 3)
-    extents = extents[standing["mesh"]] * standing["scale"]
-    tops = np.column_stack([np.hypot(extents[:, 0], extents[:, 1]), extents[:, 2]])
-    _lean_with_slope(standing, terrain, tops)
-    viewpoints = draw_viewpoints(config, terrain, standing, tops, generator(seed, number, "camera"))
-    for view in viewpoints[:1] if config.clip.frames else viewpoints:
-        add_flyers(site, view)
+def build_scene(
+    config: RenderConfig, seed: int, number: int, user_assets: UserAssets | None = None
+) -> Scene:
+    night = wants_night(config, number)
+    conditions = draw_conditions(config, generator(seed, number, "conditions"), night)
+    split, rng = split_of(config, number), generator(seed, number, "world")
+    site = Site(config, conditions, split, user_assets or {}, rng)
+    registered(vocabulary().layouts, pick(site.rng, config.world.layout))(site)
+    scatter_user_models(site)
+    return finish_scene(site, seed, number)
 
-    instances = np.concatenate([standing, np.array(site.instances[len(standing) :], INSTANCE)])
-    surfaces, first_surface = _surfaces(site, instances, generator(seed, number, "surfaces"))
-    return Scene(
-        site.conditions,
-        terrain,
-        site.ground,
-        tuple(site.meshes),
-        instances,
-        surfaces,
-        first_surface,
-        np.array(site.heat_marks, MARK),
-        np.array(site.lamp_pools, MARK),
-        viewpoints,
+
+def build_shot(
+    config: RenderConfig,
+    scene: Scene,
+    obstacles: Obstacles,
+    seed: int,
+    index: int,
+    user_assets: UserAssets | None = None,
+) -> Shot:
+    """The still with this index, or the clip that starts at it."""
+    rng = generator(seed, index, "viewpoint")
+    view = draw_viewpoint(config, scene, obstacles, rng)
+    views = (
+        fly(config, view, obstacles, rng)
+        if config.clip.frames
+        else (with_velocity(config, view, rng),)
     )
-
-
-def build_scene(config: RenderConfig, seed: int, number: int) -> Scene:
-    conditions = draw_conditions(
-        config, generator(seed, number, "conditions"), wants_night(config, number)
-    )
-    rng = generator(seed, number, "world")
-    terrain = _terrain(config, rng)
-    site = Site(config, conditions, split_of(config, number), rng)
-    lay_out(site)
-    return finish_scene(site, terrain, seed, number)
+    if not (config.flyers.count[1] or config.world.backdrop):
+        return Shot(views, None)
+    rng = generator(seed, index, "extras")
+    draws, split = Random(int(rng.integers(2**63))), split_of(config, slot_of(config, index).scene)
+    cast = Casting(config, split, user_assets or {}, draws)
+    add_flyers(cast, config, views[0], scene.ground, draws)
+    if config.world.backdrop:
+        registered(vocabulary().backdrops, pick(draws, config.world.backdrop))(cast, view, draws)
+    return Shot(views, cast.finished(rng, grounded=False))

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from synth.config.render import RenderConfig, clock_hours
+from synth.config.render import NAMED_TIMES, RenderConfig, clock_hours
+from synth.config.types import quantile
 from synth.physics.radiance import ZERO_C_K
 from synth.physics.sky import vapour_pressure_hpa
 from synth.physics.sun import sun_direction
@@ -22,6 +23,8 @@ _SEASONS = {
     "summer": (196, (17, 29)),
     "autumn": (288, (6, 19)),
 }
+_TWILIGHT_HEIGHT = (-0.1, 0.12)  # sine of the sun's elevation at dawn and dusk
+_SNOW_BELOW_K = ZERO_C_K + 3
 
 
 class _Weather(NamedTuple):
@@ -55,8 +58,10 @@ class Conditions:
     cloud_base_m: float
     visibility_m: float
     droplet_ratio: float  # long-wave over visible extinction
+    snow_cover: float = 0.0
+    moonlight: float = 0.0  # 1 under a high full moon
 
-    @property
+    @cached_property
     def sun(self) -> np.ndarray:
         return sun_direction(self.latitude_deg, self.day_of_year, self.solar_hour)
 
@@ -69,7 +74,7 @@ class Conditions:
         return self.weather == "rain"
 
 
-def pick(rng: Generator | Random, weights: Mapping[Any, float]) -> str:
+def pick(rng: Generator | Random, weights: Mapping[Any, float]) -> Any:
     remaining = rng.random() * sum(weights.values())
     for name, weight in weights.items():
         remaining -= weight
@@ -82,14 +87,18 @@ def _draw_hour(
     config: RenderConfig, rng: Generator, latitude_deg: float, day: float, night: bool
 ) -> float:
     share = rng.random()
-    if config.time not in ("day", "night", "mixed"):
+    if config.time not in NAMED_TIMES:
         first, last = map(
             clock_hours, (config.time,) * 2 if isinstance(config.time, str) else config.time
         )
         return (first + share * ((last - first) % 24)) % 24
     hours = 12 + np.arange(0, 24, 1 / 60)
     height = sun_direction(latitude_deg, day, hours)[:, 2]
-    if night:
+    if config.time in ("dawn", "dusk"):
+        half = (hours >= 24) == (config.time == "dawn")
+        middle = np.clip(sum(_TWILIGHT_HEIGHT) / 2, height.min(), height.max())
+        hours = hours[half & (abs(height - middle) <= np.ptp(_TWILIGHT_HEIGHT) / 2)]
+    elif night:
         # More flights take place in the evening than before dawn.
         hours, share = hours[height <= max(-0.12, height.min() * 0.9)], share**1.6
     else:
@@ -122,4 +131,6 @@ def draw_conditions(config: RenderConfig, rng: Generator, night: bool) -> Condit
         visibility_m=visibility_m,
         droplet_ratio=droplet_ratio,
         solar_hour=_draw_hour(config, rng, latitude_deg, day, night),
+        snow_cover=quantile(climate.snow_cover, rng.random()) * (mean_air_k < _SNOW_BELOW_K),
+        moonlight=max(rng.uniform(-1, 1), 0) ** 2,
     )

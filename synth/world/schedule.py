@@ -7,7 +7,7 @@ from synth.config.render import RenderConfig
 
 # (scenes, frames in each) at the start of a run, so that a small data set is still varied and has
 # both splits, by day and by night.
-_OPENING = ((20, 1), (10, 2), (12, 5))
+_OPENING = ((10, 1), (5, 2), (5, 4), (10, 6))
 
 
 class Slot(NamedTuple):

@@ -11,9 +11,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from synth.config.render import UserModel
+from synth.config.world import UserModel
 from synth.core.errors import SynthError
-from synth.world.mesh import Mesh, MeshBuilder, Part, rotation
+from synth.world.mesh import Mesh, MeshPart
 from synth.world.model_files.faces import (
     ALIKE,
     area_vectors,
@@ -23,20 +23,29 @@ from synth.world.model_files.faces import (
     simplified,
 )
 from synth.world.model_files.piece import Piece
+from synth.world.solids import MeshBuilder
 from synth.world.surfaces import linear_colour
+from synth.world.vectors import rotation
 
-# Meshes handed to a worker that may not share the files' disk, by their entries as JSON.
-LOADED: dict[str, Mesh] = {}
 # Rows are our forward, left and up. glTF faces +z; Blender, whose up is z, faces -y.
 _AXES = {
     "x": [[0, 0, 1], [0, -1, 0], [1, 0, 0]],
     "y": [[0, 0, 1], [1, 0, 0], [0, 1, 0]],
     "z": [[0, -1, 0], [1, 0, 0], [0, 0, 1]],
 }
-_BODY_OF_LABEL = {"person": "coat", "bird": "plumage", "drone": "drone_shell"} | dict.fromkeys(
-    ("car", "van", "truck", "bus"), "car_body"
-)
-_BODY_OF_PLACE = {"road": "car_body", "air": "drone_shell", "ground": "painted_metal"}
+_BODY_OF_LABEL = {
+    "person": "coat",
+    "bird": "plumage",
+    "drone": "drone_shell",
+    "animal": "fur",
+    "boat": "boat_hull",
+} | dict.fromkeys(("car", "van", "truck", "bus"), "car_body")
+_BODY_OF_PLACE = {
+    "road": "car_body",
+    "air": "drone_shell",
+    "ground": "painted_metal",
+    "water": "boat_hull",
+}
 # What a word in a part's name means, given what the body is made of.
 _WORDS = {
     "car_body": {"wheel|tyre|tire": "tyre", "glass|window|windscreen|windshield": "car_glass"},
@@ -53,13 +62,8 @@ _HEX_COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError)
 
 
-def load_user_model(model: UserModel) -> Mesh:
-    """The model 1 m along its longest side, facing x, and on z = 0 or, in the air, centred."""
-    return LOADED.get(model.model_dump_json()) or read_user_model(model)
-
-
 def read_user_model(model: UserModel) -> Mesh:
-    """The same, from the file as it is now."""
+    """The model 1 m along its longest side, facing x, and on z = 0 or, in the air, centred."""
     edited = model.path.stat().st_mtime_ns if model.path.is_file() else None
     return _load(model.model_dump_json(), edited)
 
@@ -140,11 +144,11 @@ def _mesh(pieces: Sequence[Piece], model: UserModel) -> Mesh:
     for name, number in materials.items():
         own = faces[faces["material"] == number]
         plain = np.isnan(own["colour"][:, 0])
-        groups = [(Part(name), own[plain])]
+        groups = [(MeshPart(name), own[plain])]
         if not plain.all():
             colours, nearest = palette(own[~plain])
             for row, colour in enumerate(colours.tolist()):
-                groups.append((Part(name, tuple(colour)), own[~plain][nearest == row]))
+                groups.append((MeshPart(name, tuple(colour)), own[~plain][nearest == row]))
         for part, group in groups:
             if len(group):  # two-sided, as few files can be trusted to wind their faces one way
                 builder.triangles(group["points"], part, group["normals"], two_sided=True)

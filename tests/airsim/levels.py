@@ -7,10 +7,10 @@ from functools import cache, lru_cache, partial
 from unittest import mock
 
 import numpy as np
+from synth.render.embedded import SceneRenderer
 
 from synth.config.environments import load_config
 from synth.render import shadows
-from synth.render.embedded import SceneRenderer
 from synth.world.assets.catalogue import asset
 from synth.world.build import build_scene
 from synth.world.mesh import MeshBuilder

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from synth.render.embedded import SceneRenderer
 
 import synth
 from airsim_envs.report import guess_rules
@@ -19,7 +20,6 @@ from synth.backends.airsim.check import check_airsim
 from synth.backends.airsim.setup import airsim_settings
 from synth.core.errors import SynthError
 from synth.jobs.render import render_job
-from synth.render.embedded import SceneRenderer
 from synth.sensors.capture import capture
 from synth.world.build import build_scene
 from tests.airsim import levels

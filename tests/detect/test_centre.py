@@ -130,11 +130,11 @@ def test_fine_tuning_keeps_the_heads_of_known_classes(trained, toy, tmp_path):
 def test_the_pool_of_renders_rolls_on_and_depends_only_on_the_step(monkeypatch, toy):
     seeds = []
 
-    def render(config, seed, index):
-        seeds.append((seed, slot_of(config, index).scene))
-        return toy.pair(seed + index)
+    def render(self, index):
+        seeds.append((self.seed, slot_of(self.config, index).scene))
+        return toy.pair(self.seed + index)
 
-    monkeypatch.setattr(rendered_frames, "embedded_frame", render)
+    monkeypatch.setattr(rendered_frames.EmbeddedFrames, "frame", render)
     settings = {"steps": 200, "batch": 2, "rendered": TINY_RENDERS | {"pool_frames": 32}}
     spec = Spec(model="centre", modality="ir", classes=("person", "bird"), image_size=64)
     whole, late = (Batches([], spec, load_recipe("centre", settings), 0) for _ in "ab")

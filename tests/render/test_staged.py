@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from synth.render.embedded import SceneRenderer
+from synth.world.plot import Plot
+from synth.world.site import Site
 
 from synth import load_config
 from synth.config.render import Labels
 from synth.physics.radiance import apparent_temperature_k
 from synth.render import shading
-from synth.render.embedded import SceneRenderer
 from synth.render.flat import flat_counts, flat_radiance
 from synth.render.lighting import lighting_for
 from synth.render.response import RESPONSE, thermal_response
 from synth.sensors.labels import label_objects
 from synth.world.build import finish_scene
 from synth.world.climate import Conditions
-from synth.world.plot import Plot
 from synth.world.scene import Terrain, Viewpoint
-from synth.world.site import Site
 from synth.world.surfaces import SURFACE, draw_surfaces
 
 CONFIG = load_config("city", ["size=200x200"])

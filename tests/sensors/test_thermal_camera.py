@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from synth.config.thermal import Sensor
+
 from synth.physics.radiance import band_radiance
 from synth.sensors.bolometer import measure_temperature_k
 from synth.sensors.gain import display_image

@@ -11,7 +11,7 @@ from PIL import Image
 from synth.config.render import UserModel
 from synth.core.errors import SynthError
 from synth.world.model_files.faces import area_vectors
-from synth.world.user_models import load_user_model
+from synth.world.user_models import read_user_model
 
 MESHES = Path(__file__).parents[3] / "shared/data/meshes"
 RED, BLUE = (1, 0, 0), (0, 0, 1)
@@ -33,7 +33,7 @@ MTL = "newmtl Red paint\nKd 1 0 0\nnewmtl Blue\nKd 0 0 1\n"
 
 
 def load(path, **keys):
-    return load_user_model(UserModel(path=path, size_m=1, **keys))
+    return read_user_model(UserModel(path=path, size_m=1, **keys))
 
 
 def write_obj(folder, obj=OBJ, mtl=MTL):

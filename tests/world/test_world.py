@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from synth.world.plot import Plot
 
 from synth import load_config
 from synth.core.seeding import generator
@@ -9,7 +10,6 @@ from synth.world.assets.catalogue import KINDS, asset, variants_for
 from synth.world.build import build_scene
 from synth.world.climate import draw_conditions
 from synth.world.mesh import cross, rotation
-from synth.world.plot import Plot
 from synth.world.scene import Terrain, Viewpoint
 from synth.world.schedule import slot_of, split_of, wants_night
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from synth.backends.embedded import EmbeddedFrames
 from synth.config.environments import load_config
 from synth.config.layers import override_pairs
 from synth.config.render import RenderConfig
@@ -15,7 +16,6 @@ from synth.detect.recipe import Rendered, TrainingRecipe
 from synth.detect.spec import Spec
 from synth.detect.training.augmentation import LabelledImage
 from synth.detect.training.stored_frames import fitted_frame, labelled_classes
-from synth.jobs.render import embedded_frame
 from synth.world.schedule import slot_of
 
 # Steps take turns among this many separate pools. Loader workers take turns too, so each worker
@@ -74,6 +74,8 @@ class RenderedFrames:
         first = PAST_OPENING + int(rng.integers(1000 * config.frames_per_scene))
         first -= slot_of(config, first).shot
         names, seed = renamed(config.classes, self._rename), int(rng.integers(2**48))
-        frames = (embedded_frame(config, seed, first + n) for n in range(config.frames_per_scene))
+        frames = map(
+            EmbeddedFrames(config, seed).frame, range(first, first + config.frames_per_scene)
+        )
         fitted = [fitted_frame(frame, names, self.spec) for frame in frames]
         return fitted, labelled_classes(names, self.spec)

@@ -1,15 +1,37 @@
-"""Arithmetic on numbers, vectors and texels."""
+"""Arithmetic on numbers and vectors, for kernels."""
 
-import math
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from synth.render.compiled import inline
-from synth.render.lighting import Vector
+from synth.render.compiled import f32, inline
 
-Taps = tuple[tuple[Any, ...], tuple[Any, ...]]
-Sample = tuple[float, float, float, float]
+Vector = Any  # three numbers: a tuple in a kernel, and an array until `singles` makes it one
+Values = TypeVar("Values")
+
+
+def singles(values: Values) -> Values:
+    """A named tuple with its floats as float32, and its short vectors as tuples of them."""
+    if isinstance(values, float | np.floating):
+        return f32(values)  # type: ignore[return-value]
+    if isinstance(values, np.ndarray) and values.dtype == float and values.shape in ((3,), (4,)):
+        return tuple(values.astype(np.float32))  # type: ignore[return-value]
+    if hasattr(values, "_make"):
+        return values._make(map(singles, values))  # type: ignore[call-overload]
+    return values
+
+
+def polynomial_terms(polynomial: np.polynomial.Polynomial) -> tuple[np.float32, ...]:
+    """For `evaluate`: the offset and scale of its argument, then its terms from the highest."""
+    return tuple(f32(value) for value in (*polynomial.mapparms(), *polynomial.coef[::-1]))
+
+
+@inline
+def evaluate(terms: tuple[Any, ...], value: float) -> float:
+    """A polynomial of degree 9, held at its ends outside the range that it was fitted on."""
+    x = min(max(terms[0] + terms[1] * value, -1.0), 1.0)
+    high = (((terms[2] * x + terms[3]) * x + terms[4]) * x + terms[5]) * x + terms[6]
+    return ((((high * x + terms[7]) * x + terms[8]) * x + terms[9]) * x + terms[10]) * x + terms[11]
 
 
 @inline
@@ -20,6 +42,11 @@ def clamp(value: float) -> float:
 @inline
 def mix(a: float, b: float, share: float) -> float:
     return a + (b - a) * share
+
+
+@inline
+def fraction(value: float) -> float:
+    return value - np.floor(value)
 
 
 @inline
@@ -38,38 +65,21 @@ def scaled(a: Vector, factor: float) -> Vector:
 
 
 @inline
-def fraction(value: float) -> float:
-    return value - math.floor(value)
+def blended(a: Vector, b: Vector, share: float) -> Vector:
+    return mix(a[0], b[0], share), mix(a[1], b[1], share), mix(a[2], b[2], share)
 
 
 @inline
-def taps_at(x: float, y: float, side: int, channels: int, wrap: int) -> Taps:
-    """Where the four texels round a point lie in a flattened image, and their weights.
-
-    `wrap` is a bit mask. Constant sizes fold into the addresses, which is why images are flat.
-    """
-    column, row = math.floor(x), math.floor(y)
-    across, down = np.float32(x - column), np.float32(y - row)
-    top, bottom = (int(row) & wrap) * side, ((int(row) + 1) & wrap) * side
-    left, right = int(column) & wrap, (int(column) + 1) & wrap
-    both = across * down
-    return (
-        np.uintp((top + left) * channels),
-        np.uintp((top + right) * channels),
-        np.uintp((bottom + left) * channels),
-        np.uintp((bottom + right) * channels),
-    ), (np.float32(1) - across - down + both, across - both, down - both, both)
+def normalised(a: Vector) -> Vector:
+    return scaled(a, 1.0 / np.sqrt(dot(a, a) + 1e-20))
 
 
 @inline
-def read(image: np.ndarray, taps: Taps, channel: int) -> float:
-    (a, b, c, d), weights, step = taps[0], taps[1], np.uintp(channel)
-    upper = image[a + step] * weights[0] + image[b + step] * weights[1]
-    return upper + image[c + step] * weights[2] + image[d + step] * weights[3]
+def get(columns: np.ndarray, i: int) -> Vector:
+    """The vector of one fragment, from three rows of a batch."""
+    return columns[0, i], columns[1, i], columns[2, i]
 
 
 @inline
-def look_up(table: np.ndarray, position: float, column: int) -> float:
-    position = min(max(position, 0.0), len(table) - 1.001)
-    row = np.uintp(int(position))
-    return mix(table[row, column], table[row + np.uintp(1), column], position - int(position))
+def put(columns: np.ndarray, i: int, vector: Vector) -> None:
+    columns[0, i], columns[1, i], columns[2, i] = vector

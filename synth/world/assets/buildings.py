@@ -1,9 +1,11 @@
-"""Offices, houses and barns."""
+"""Offices, shops, towers, houses and barns."""
 
 import numpy as np
 from numpy.random import Generator
 
-from synth.world.mesh import Mesh, MeshBuilder, rotation
+from synth.world.mesh import Mesh
+from synth.world.solids import MeshBuilder
+from synth.world.vectors import rotation
 
 _FLOOR_M = 3.2
 _FOUNDATION_M = 4.0  # keeps a building on a slope in the ground
@@ -99,6 +101,59 @@ def office(rng: Generator) -> Mesh:
     else:
         cover = str(rng.choice(["roof_tile", "metal_roof"]))
         _pitched_roof(builder, rng, length_m, width_m, height_m, cover)
+    return builder.build()
+
+
+def _balconies(
+    builder: MeshBuilder, rng: Generator, length_m: float, width_m: float, floors: int, bay_m: float
+) -> None:
+    columns_m = np.arange(bay_m - length_m / 2, length_m / 2 - 1, bay_m * rng.integers(1, 4))
+    x, y, z = np.meshgrid(columns_m, (-width_m / 2, width_m / 2), np.arange(1, floors) * _FLOOR_M)
+    size_m = (bay_m * rng.uniform(0.5, 0.95), rng.uniform(1, 2.6), rng.uniform(0.2, 1.1))
+    material = str(rng.choice(["trim", "trim", "painted_metal"]))
+    builder.box(np.stack([x, y, z + 0.4], -1), size_m, material)
+
+
+def shops(rng: Generator) -> Mesh:
+    """A few storeys over shop fronts, with awnings and signs on both long sides."""
+    builder, floors = MeshBuilder(), int(rng.integers(1, 6))
+    length_m, width_m, bay_m = rng.uniform(18, 30), rng.uniform(10, 14), rng.uniform(2.2, 3.6)
+    _walls(builder, rng, length_m, width_m, floors, bay_m)
+    front_m = length_m / rng.integers(3, 7)
+    for x_m in np.arange(front_m / 2 - length_m / 2, length_m / 2, front_m):
+        glass = str(rng.choice(["lit_window", "window", "shutter"]))
+        builder.box((x_m, 0, 1.45), (front_m * rng.uniform(0.6, 0.9), width_m + 0.2, 2.2), glass)
+        door_m = x_m + rng.uniform(-0.3, 0.3) * front_m
+        door = str(rng.choice(["wood", "painted_metal", "lit_window"]))
+        builder.box((door_m, 0, 1.05), (0.95, width_m + 0.3, 2.1), door)
+        if rng.random() < 0.4:
+            builder.box((x_m, 0, 2.75), (front_m * 0.9, width_m + 3, 0.18), "tarpaulin")
+        sign = str(rng.choice(["road_sign", "plastic", "machinery"]))
+        builder.box((x_m, 0, 3.1), (front_m * rng.uniform(0.3, 0.9), width_m + 0.5, 0.55), sign)
+        if rng.random() < 0.4:
+            height_m = floors * _FLOOR_M
+            pipe = (x_m + front_m / 2, 0, height_m / 2)
+            builder.box(pipe, (rng.uniform(0.12, 0.5), width_m + 0.4, height_m), "trim")
+    if floors > 1 and rng.random() < 0.4:
+        _balconies(builder, rng, length_m, width_m, floors, bay_m)
+    _flat_roof(builder, rng, length_m, width_m, floors * _FLOOR_M)
+    return builder.build()
+
+
+def high_rise(rng: Generator) -> Mesh:
+    builder, floors = MeshBuilder(), int(rng.integers(7, 28))
+    length_m, width_m, bay_m = rng.uniform(18, 40), rng.uniform(14, 22), rng.uniform(2.8, 4.5)
+    height_m = floors * _FLOOR_M
+    _walls(builder, rng, length_m, width_m, floors, bay_m)
+    if rng.random() < 0.6:
+        _balconies(builder, rng, length_m, width_m, floors, bay_m)
+    count = rng.integers(2, 7)
+    shafts = np.outer(np.linspace(-0.5, 0.5, count), (length_m, 0, 0)) + (0, 0, height_m / 2)
+    size_m = rng.uniform((0.6, width_m + 0.6, height_m), (3.5, width_m + 4, height_m + 8))
+    builder.box(shafts, size_m, "trim")
+    _flat_roof(builder, rng, length_m, width_m, height_m)
+    if rng.random() < 0.4:
+        builder.tube((0, 0, height_m), (0, 0, height_m + rng.uniform(5, 14)), 0.25, "bare_metal", 4)
     return builder.build()
 
 

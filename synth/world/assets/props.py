@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 
-from synth.world.mesh import Mesh, MeshBuilder
+from synth.world.mesh import Mesh
+from synth.world.solids import MeshBuilder
 
 _POLES = ("painted_metal", "stone", "concrete")
 _CASINGS = ("painted_metal", "plastic", "bare_metal", "stone", "wood", "machinery")
 
 
-def _pole(height_m: float, radius_m: float, material: str = "painted_metal") -> MeshBuilder:
+def pole(height_m: float, radius_m: float, material: str = "painted_metal") -> MeshBuilder:
     builder = MeshBuilder()
     builder.tube((0, 0, -0.3), (0, 0, height_m), radius_m, material, taper=0.7, capped=True)
     return builder
@@ -17,7 +18,7 @@ def _pole(height_m: float, radius_m: float, material: str = "painted_metal") -> 
 
 def street_lamp(rng: Generator) -> Mesh:
     height_m, reach_m = rng.uniform(5.5, 9), rng.uniform(0.8, 2)
-    builder = _pole(height_m, rng.uniform(0.05, 0.11), str(rng.choice(_POLES)))
+    builder = pole(height_m, rng.uniform(0.05, 0.11), str(rng.choice(_POLES)))
     for side in (1, -1)[: rng.integers(1, 3)]:
         head = (side * reach_m, 0, height_m + 0.3)
         builder.tube((0, 0, height_m - 0.4), head, 0.05, "painted_metal", sides=3)
@@ -29,7 +30,7 @@ def street_lamp(rng: Generator) -> Mesh:
 
 def garden_lamp(rng: Generator) -> Mesh:
     height_m = rng.uniform(0.8, 4)
-    builder = _pole(height_m, 0.06)
+    builder = pole(height_m, 0.06)
     builder.blob(
         (0, 0, height_m), np.array([1, 1, rng.uniform(0.5, 1.6)]) * rng.uniform(0.13, 0.3), "lamp"
     )
@@ -43,7 +44,7 @@ def floodlight(rng: Generator) -> Mesh:
         rng.uniform(0.2, (0.6, 0.4, 0.55)),
     )
     builder, step_m = (
-        _pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES))),
+        pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES))),
         size[1] + rng.uniform(0.08, 0.3),
     )
     builder.box((0, 0, height_m - 0.3), (0.08, lamps * step_m, 0.08), "painted_metal")
@@ -58,13 +59,13 @@ def floodlight(rng: Generator) -> Mesh:
 def post(rng: Generator) -> Mesh:
     """A stump, stake or pillar, as tall as a person."""
     material = str(rng.choice(["bark", "bark", "stone", "machinery", "painted_metal"]))
-    return _pole(rng.uniform(0.7, 2.4), rng.uniform(0.06, 0.22), material).build()
+    return pole(rng.uniform(0.7, 2.4), rng.uniform(0.06, 0.22), material).build()
 
 
 def sign(rng: Generator) -> Mesh:
     height_m = rng.uniform(1.5, 3.2)
-    builder = _pole(height_m, 0.045, "bare_metal")
-    builder.box((0.05, 0, height_m), (0.06, *rng.uniform(0.45, 1.3, 2)), "painted_metal")
+    builder = pole(height_m, 0.045, "bare_metal")
+    builder.box((0.05, 0, height_m), (0.06, *rng.uniform(0.45, 1.3, 2)), "road_sign")
     return builder.build()
 
 
@@ -74,14 +75,14 @@ def bollard(rng: Generator) -> Mesh:
         builder.blob((0, 0, 0.22), [rng.uniform(0.2, 0.3)] * 3, "stone")
         return builder.build()
     material = str(rng.choice(_CASINGS[:4]))
-    return _pole(rng.uniform(0.5, 1), rng.uniform(0.08, 0.2), material).build()
+    return pole(rng.uniform(0.5, 1), rng.uniform(0.08, 0.2), material).build()
 
 
 def cabinet(rng: Generator) -> Mesh:
     """A bin, vent, crate or junction box."""
     material, height_m = str(rng.choice(_CASINGS)), rng.uniform(0.4, 1.3)
     if rng.random() < 0.3:
-        return _pole(min(height_m, 1), rng.uniform(0.3, 0.42), material).build()
+        return pole(min(height_m, 1), rng.uniform(0.3, 0.42), material).build()
     builder, (length_m, width_m) = MeshBuilder(), rng.uniform(0.45, (1.7, 0.9))
     builder.box((0, 0, height_m / 2), (length_m, width_m, height_m), material)
     lid = str(rng.choice(_CASINGS[:3]))
@@ -162,12 +163,6 @@ def goal(rng: Generator) -> Mesh:
     frame = np.array([(-1.5, y, 0), (0, y, z), (0, y, 0), (0, y, z), (0, -y, z), (0, -y, 0)])
     frame = np.vstack([frame, (-1.5, -y, 0), (0, -y, z)])
     builder.tube(frame[:-1], frame[1:], 0.06, "painted_metal", sides=4)
-    return builder.build()
-
-
-def rock(rng: Generator) -> Mesh:
-    builder = MeshBuilder()
-    builder.blob(rng.normal(0, (0.25, 0.25, 0.1), (3, 3)), rng.uniform(0.2, 0.6, (3, 3)), "rock", 5)
     return builder.build()
 
 

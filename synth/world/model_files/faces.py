@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from synth.world.mesh import cross, unit
 from synth.world.model_files.piece import Piece
 from synth.world.surfaces import linear_colour
+from synth.world.vectors import cross, unit
 
 FACE = np.dtype(
     [("points", "f4", (3, 3)), ("normals", "f4", (3, 3)), ("colour", "f4", 3), ("material", "i4")]

@@ -1,0 +1,20 @@
+name: street
+description: Crowds and traffic from poles, buildings and cars, 1 to 15 m up
+camera:
+  mount: {pole: 3, building: 2, car: 2.5, ground: 2.5}
+  altitude_m: [1, 15]
+  pitch_deg: [-6, 55]
+  fov_deg: [22, 36, 62]
+  object_px: [30, 65, 110, 220]
+  aim_at_target: 1
+world:
+  layout: avenues
+  size_m: 160
+  lots: {shops: 5, offices: 2.5, houses: 1.5, car_park: 2, park: 2, plaza: 2.5, courts: 0.5}
+  backdrop: {open_land: 2, skyline: 1}
+  people: [0.15, 0.45, 1]
+  vehicles: [0.4, 1.3]
+  trees: [0.2, 1.1]
+  clutter: [0.4, 1.4]
+  vehicle_mix: {car: 90, van: 5, truck: 2.5, bus: 2.5}
+labels: {min_size_px: 10}

@@ -1,0 +1,1 @@
+"""Laying out a scene: the roads and lots of its tile, and who lives where."""
