@@ -31,8 +31,8 @@ class ShotRequest:
     aim_at_actor: bool = False  # look at a labelled actor of the level, not a spot in its area
     band: tuple[float, float] = (0.0, 1.0)  # the share of those to pick from, south to north
     position_m: NedVector | None = None  # put the camera here, from the player start, instead
-    # A rig's other cameras: each one's pose as seen from the first, and its field of view.
-    others: tuple[tuple[Pose, float], ...] = ()
+    # Cameras that take its place: each one's pose as seen from it, and its field of view.
+    rig: tuple[tuple[Pose, float], ...] = ()
 
 
 class Aim:

@@ -25,6 +25,7 @@ class SimCamera:
         self.image_types: tuple[ImageType, ...] = NEEDED_TYPES  # with normals, where they fit
         self._home = client.vehicle_pose()
         self.fov_deg = self._home_fov_deg = client.fov_deg()
+        self.can_zoom = client.set_fov(self.fov_deg)
         self._mount = Pose()
 
     def retry(self, attempt: Callable[[], Result]) -> Result:

@@ -27,7 +27,11 @@ class Photographer:
 
     def shoot(self, view: ShotRequest, rng: np.random.Generator) -> list[Shot]:
         self.cast.send_home()
-        self.camera.move(first := self.aim.draw(view, rng), view.fov_deg)
+        viewpoint = self.aim.draw(view, rng)
+        first, *others = [(viewpoint.then(pose), fov_deg) for pose, fov_deg in view.rig] or [
+            (viewpoint, view.fov_deg)
+        ]
+        self.camera.move(*first)
         self.lighting.set(view.daylight or view.light)
         self.lighting.settle()
         if any(pool for _, pool in self.cast.pools):
@@ -38,8 +42,8 @@ class Photographer:
             self.lighting.set(view.light)
             self.lighting.settle()
         shots = [self._expose(daylight_rgb, may_be_dark=bool(view.daylight))]
-        for relative, fov_deg in view.others:
-            self.camera.move(first.then(relative), fov_deg)
+        for other in others:
+            self.camera.move(*other)
             shots.append(self._expose(None, may_be_dark=bool(view.daylight)))
         return shots
 

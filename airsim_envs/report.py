@@ -32,7 +32,7 @@ _GUESSES: dict[tuple[str, str | None], str] = {
     ("car_body", "truck"): "truck lorry",
     ("car_body", "bus"): "bus",
     ("painted_metal", "bicycle"): "bicycle bike",
-    ("painted_metal", "boat"): "boat ship yacht canoe kayak dinghy ferry",
+    ("boat_hull", "boat"): "boat ship yacht canoe kayak dinghy ferry",
     ("fur", "animal"): "animal deer cow cattle sheep goat horse pig boar dog fox wolf bear raccoon "
     "antelope buffalo elephant giraffe hippo lion rhino rhinoceros zebra",
 }

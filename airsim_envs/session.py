@@ -150,7 +150,7 @@ class Session:
         return self.shoot_rig(view, rng)[0]
 
     def shoot_rig(self, view: ShotRequest, rng: np.random.Generator) -> list[Shot]:
-        """Also by each of `view.others`, some ticks later, but with no daylight pictures."""
+        """One by each camera, some ticks apart. Only the first has a daylight picture."""
         self.prepare()
 
         def attempt() -> list[Shot]:

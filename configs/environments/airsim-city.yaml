@@ -21,6 +21,6 @@ airsim:
     - {pattern: '(.*_)?van(_c)?[\d_]*', material: car_body, label: van}
     - {pattern: '(.*_)?truck(_c)?[\d_]*', material: car_body, label: truck}
     - {pattern: '(.*_)?bus(_c)?[\d_]*', material: car_body, label: bus}
-    - {pattern: '(.*_)?(boat|ship|yacht|ferry)(_c)?[\d_]*', material: painted_metal, label: boat}
+    - {pattern: '(.*_)?(boat|ship|yacht|ferry)(_c)?[\d_]*', material: boat_hull, label: boat}
     - {pattern: '.*(person|pedestrian|human|character)(_c)?[\d_]*', material: shirt, label: person}
   area: {north_m: [-200, 200], east_m: [-200, 200], ground_down_m: null}

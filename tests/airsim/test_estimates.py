@@ -18,7 +18,7 @@ from synth.backends.airsim.bodies import USUAL_SIZES_M, fit_bodies
 from synth.backends.airsim.normals import normals_from_depth
 from synth.backends.airsim.patches import cut_patches, find_actors
 from synth.backends.airsim.shelter import Shelter
-from synth.backends.airsim.surfaces import appearance_of, shade_and_light
+from synth.backends.airsim.surfaces import appearance_of, camera_axes, shade_and_light
 from tests.airsim import levels, upstream
 from tests.airsim.standin import NORMALS, Actor
 from tests.airsim.test_render import at
@@ -34,10 +34,6 @@ RULES = [
 LEVEL = Level(default_material="concrete", meshes=RULES, area={"north_m": 0, "east_m": 0})
 
 
-def axes_of(camera):
-    return camera.rotation.T[[1, 2, 0]] @ NED_TO_ENU
-
-
 def world_of(**actors):
     return levels.EmbeddedWorld({"Ground": Actor(levels.GROUND)} | actors, "concrete")
 
@@ -46,8 +42,8 @@ def look(server, request, level=LEVEL):
     with session_of(server, level) as session:
         shot = shoot(session, request)
         sun = levels.sun_of(server.shown_sun())
-    seen = appearance_of(shot, axes_of(shot.camera), sun, np.full(len(shot.regions), 0.28))
-    return shot, seen, find_actors(shot, seen.points_m, axes_of(shot.camera))
+    seen = appearance_of(shot, camera_axes(shot.camera), sun, np.full(len(shot.regions), 0.28))
+    return shot, seen, find_actors(shot, seen.points_m, camera_axes(shot.camera))
 
 
 def materials_at(shot, seen, actors, coat_chance=0.0):
@@ -58,7 +54,7 @@ def materials_at(shot, seen, actors, coat_chance=0.0):
 @pytest.mark.parametrize("pitch_deg", [25, 45, 90])
 @pytest.mark.parametrize("normal", [(0, 0, 1), (0, -0.6, 0.8), (0.5, -0.5, 0.5**0.5)])
 def test_normals_survive_16_bit_depth(pitch_deg, normal):
-    axes, focal_px = axes_of(Pose.facing((0, 0, 0), 0, -pitch_deg, 10)), 725
+    axes, focal_px = camera_axes(Pose.facing((0, 0, 0), 0, -pitch_deg, 10)), 725
     y, x = (np.mgrid[:128, :256] - np.array([63.5, 127.5])[:, None, None]) / focal_px
     rays = np.dstack([x, y, np.ones_like(x)]) @ axes
     depth_m = (-100 / (rays @ normal)).astype(np.float16).astype(np.float32)
@@ -165,7 +161,7 @@ def test_a_mesh_that_faces_backward_is_turned_by_its_rule(serve):
 
 @pytest.mark.parametrize(("coat_chance", "top"), [(0, "shirt"), (1, "coat")])
 def test_a_person_has_a_head_above_clothes_above_legs(serve, coat_chance, top):
-    person = Actor("walk_shirt", levels.at(0, 0, 0, 180))
+    person = Actor("person", levels.at(0, 0, 0, 180))
     server = serve(world_of(Person_1=person), "cosys", SIZE_PX)
     shot, seen, actors = look(server, ShotRequest(10, 35, fov_deg=14))
     materials, _ = materials_at(shot, seen, actors, coat_chance)

@@ -40,16 +40,20 @@ def test_the_walls_that_the_picture_shows_in_sun_are_the_warm_ones(serve, worlds
     with render_job(config, 0) as job:
         for index in range(8):
             _, take = item = job.load(index)
-            shot, normals = take.shot, server.pixels(NORMALS, server.pose, (160, 128)) / 127.5 - 1
+            shot, normals = (
+                take.shots["ir"],
+                server.pixels(NORMALS, server.pose, (160, 128)) / 127.5 - 1,
+            )
             walls = (shot.region_at == shot.regions.index(("wall", None))) & (normals[..., 2] < 0.1)
             toward_sun = normals[..., [1, 0, 2]] @ levels.sun_of(server.shown_sun())
             sunny, shaded = walls & (toward_sun > 0.3), walls & (toward_sun < -0.1)
             if min(sunny.sum(), shaded.sum()) > 30:
                 assert shot.rgb[sunny].mean() > shot.rgb[shaded].mean()
-                temp_k = job.make(item).temperature_k
+                temp_k = job.make(item).frame.temperature_k
                 contrasts_k.append(np.median(temp_k[sunny]) - np.median(temp_k[shaded]))
     assert len(contrasts_k) >= 2
-    assert min(contrasts_k) > 1
+    assert min(contrasts_k) > 0  # a wall that had the morning sun is still almost as warm
+    assert np.median(contrasts_k) > 3
 
 
 @pytest.mark.parametrize("dialect", COSYS)

@@ -12,15 +12,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from synth.render.embedded import SceneRenderer
 
 import synth
 from airsim_envs.report import guess_rules
 from synth.backends.airsim.check import check_airsim
 from synth.backends.airsim.setup import airsim_settings
 from synth.core.errors import SynthError
+from synth.core.view_mapping import ViewMapping
 from synth.jobs.render import render_job
-from synth.sensors.capture import capture
+from synth.render.renderer import SceneRenderer
+from synth.sensors.capture import Exposure, capture
 from synth.world.build import build_scene
 from tests.airsim import levels
 from tests.airsim.standin import SEGMENTATION, Actor
@@ -58,9 +59,11 @@ def test_boxes_match_the_embedded_back_ends_for_the_same_scene(serve, dialect):
     with render_job(config, 0) as job:
         for index in range(3):
             _, take = item = job.load(index)
-            buffers = SceneRenderer(scene, embedded).render(take.view)
-            theirs = capture(buffers, embedded, scene.conditions, take.view, 0, index).ir.boxes
-            ours = job.make(item).ir.boxes
+            eye = take.rig.geometry["ir"].pinhole(take.view)
+            buffers = {"ir": SceneRenderer(scene, embedded).render(eye, ["ir"]).buffers}
+            exposure = Exposure(buffers, take.rig, scene.conditions, take.view)
+            theirs = capture(exposure, embedded, 0, index).ir.boxes
+            ours = job.make(item).frame.ir.boxes
             rows = [sorted(np.column_stack([b.class_id, b.xyxy]).tolist()) for b in (ours, theirs)]
             assert rows[0] == rows[1]
             for name, found in errors.items():
@@ -189,6 +192,7 @@ def test_the_simulators_size_is_followed_supersampled_or_refused(serve, worlds):
         ({"airsim.area.north_m": [5, 1]}, "lower bound first"),
         ({"airsim.meshes": [{"pattern": "nothing", "material": "soil"}]}, "Nothing in the running"),
         ({"clip.frames": 5}, "embedded back end"),
+        ({"camera.mount": "pole"}, "must be drone"),
     ],
 )
 def test_mistakes_are_named(serve, worlds, overrides, cause):
@@ -262,3 +266,35 @@ def test_species_become_animals_where_the_classes_say_so(serve, worlds):
 def test_animals_and_boats_are_guessed_from_names():
     rules, _ = guess_rules(["BP_Deer_C_1", "SM_FishingBoat2", "Boat_Shed"])
     assert [rule.label for rule in rules] == [None, "boat", "animal"]
+
+
+def test_each_camera_of_a_rig_sees_and_labels_its_own_view(serve, worlds):
+    lens = {"fov_deg": 75, "offset_m": [0.5, -0.3, 0], "misalign_deg": 4, "delay_s": 0.1}
+    rig = {"rig.rgb": lens, "rig.ir.distortion": 0.1, "size": "192x144", "thermal.size": "120x96"}
+    server = serve(worlds["village"], "cosys", (192, 144))
+    (frame,) = frames(server, **rig, **{"labels.padding_px": 0, "camera.pitch_deg": 85})
+    assert (frame.rgb.size_px, frame.ir.size_px) == ((192, 144), (120, 96))
+    rgb, ir = frame.rgb.boxes, frame.ir.boxes
+    assert set(ir.instance_id) <= set(rgb.instance_id)
+    whole = ir[ir.truncation == 0]
+    rows = [list(rgb.instance_id).index(number) for number in whole.instance_id]
+    centres = [(xyxy[:, :2] + xyxy[:, 2:]) / 2 for xyxy in (whole.xyxy, rgb.xyxy[rows])]
+    assert len(whole) >= 2
+    mapped = ViewMapping.from_json(frame.meta["mapping"]).to_rgb(centres[0])
+    assert mapped == pytest.approx(centres[1], abs=1.2)
+    assert frame.meta["cameras"]["rgb"]["delay_s"] == 0
+    with pytest.raises(SynthError, match="cannot change its field of view"):
+        frames(serve(worlds["savannah"], "1.2.1", (192, 144)), "airsim-africa", **rig)
+
+
+def test_one_camera_alone_gives_the_same_picture(serve, worlds):
+    server = serve(worlds["village"], "cosys")
+    here = {"airsim.area": {"north_m": 0, "east_m": 0}, "camera.aim_at_target": 0, "time": "night"}
+    pair, ir, rgb = (frames(server, modality=name, **here)[0] for name in ("rgbt", "ir", "rgb"))
+    assert ir.rgb is rgb.ir is None
+    np.testing.assert_array_equal(ir.ir.image, pair.ir.image)
+    np.testing.assert_array_equal(rgb.rgb.image, pair.rgb.image)
+    car = next(row for row, class_id in enumerate(ir.ir.boxes.class_id) if class_id == 1)
+    facts = {fact["instance_id"]: fact for fact in ir.meta["objects"]}
+    assert np.cos(np.radians(facts[ir.ir.boxes.instance_id[car]]["heading_deg"])) > 0.999
+    assert 20 < ir.ir.boxes.range_m[car] < 45

@@ -20,6 +20,11 @@ def require_supported(config: RenderConfig) -> None:
     for key, is_set in (("clip.frames", config.clip.frames), ("models", config.models)):
         if is_set:
             raise SynthError(f"`{key}` is for the embedded back end. Leave it out with AirSim.")
+    if any(weight for mount, weight in config.camera.mount.items() if mount != "drone"):
+        raise SynthError(
+            "With AirSim, `camera.mount` must be drone. For a low camera, set `camera.altitude_m` "
+            "and `camera.pitch_deg`."
+        )
 
 
 def fit_size(config: RenderConfig, session: Session) -> RenderConfig:
@@ -80,13 +85,25 @@ def _static_note(label: str, names: Sequence[str]) -> str:
     )
 
 
-REQUIREMENTS = (require_match, require_night, require_movable)
+def require_zoom(config: RenderConfig, session: Session) -> None:
+    lenses = config.rig.rgb, config.rig.ir
+    if not session.camera.can_zoom and any(m.fov_deg or any(m.distortion) for m in lenses):
+        raise SynthError(
+            "This build cannot change its field of view, so it cannot show a rig's lenses. Use "
+            "--set rig=registered."
+        )
+
+
+REQUIREMENTS = (require_match, require_night, require_movable, require_zoom)
 
 
 def ready_shooter(config: RenderConfig, session: Session) -> Shooter:
     """The heat balance must have the sun and the weather that the simulator shows."""
     config, lighting = fit_size(config, session), session.lighting
-    fitted: dict[str, float | str] = {}
+    # A level cannot be wound back to the moment of a late camera.
+    fitted: dict[str, float | str] = {"rig.rgb.delay_s": 0, "rig.ir.delay_s": 0}
+    if not session.camera.can_zoom:
+        fitted["camera.fov_deg"] = session.camera.fov_deg
     if lighting.has_night:
         fitted["climate.latitude_deg"] = min(max(lighting.latitude_deg, -60), 60)
     if not lighting.has_weather:
@@ -98,7 +115,7 @@ def require_targets(shooter: Shooter, seed: int) -> dict[str, int]:
     """Take the run's first frames until one shows a target, and count that frame's by class."""
     config = shooter.config
     for index in range(max(config.airsim.empty_frames, 1)):
-        shot = shooter.frame(seed, index).shot
+        shot = next(iter(shooter.frame(seed, index).shots.values()))
         areas_px = np.bincount(shot.region_at.ravel()) / config.samples**2
         labels = [shot.regions[n].label for n in np.flatnonzero(areas_px >= _LEAST_TARGET_PX)]
         counts = {name: labels.count(name) for name in config.classes if name in labels}

@@ -59,9 +59,10 @@ def develop(config: RenderConfig, seed: int, item: tuple[int, Take]) -> Frame:
     compile_in_turn()
     # A driver that only captures never loads Numba.
     from synth.backends.airsim.buffers import take_buffers
-    from synth.sensors.capture import capture
+    from synth.sensors.capture import Exposure, capture
 
     index, take = item
-    buffers = take_buffers(take, config, generator(seed, index, "surfaces"))
-    frame = capture(buffers, config, take.conditions, take.view, seed, index)
-    return replace(frame, meta=frame.meta | ({"dimmed_daylight": True} if take.dimmed else {}))
+    buffers, facts = take_buffers(take, config, generator(seed, index, "surfaces"))
+    frame = capture(Exposure(buffers, take.rig, take.conditions, take.view), config, seed, index)
+    dimmed = {"dimmed_daylight": True} if take.dimmed and frame.rgb else {}
+    return replace(frame, meta=frame.meta | {"objects": facts} | dimmed)

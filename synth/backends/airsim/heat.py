@@ -6,16 +6,18 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from airsim_envs.shot import Shot
 from synth.backends.airsim.patches import Actors, Patches, cut_patches
 from synth.backends.airsim.shelter import Shelter
 from synth.backends.airsim.surfaces import Appearance, region_means
-from synth.backends.airsim.take import Take
 from synth.config.render import RenderConfig
 from synth.physics.radiance import ZERO_C_K
-from synth.render import shading
 from synth.render.filters import blur
-from synth.render.lighting import lighting_for
+from synth.render.lighting import light_of
 from synth.render.response import past_suns, thermal_response
+from synth.render.shading.foreign import ForeignPixels, shade_foreign
+from synth.render.shading.stage import SKY
+from synth.render.shading.surface_table import surface_table
 from synth.world.climate import Conditions
 from synth.world.surfaces import Surfaces, draw_surfaces
 
@@ -25,18 +27,23 @@ _LEAST_CONTRAST = 0.12  # in log albedo: a plainer picture is not stretched to a
 
 
 def thermal_radiance(
-    take: Take, seen: Appearance, actors: Actors, config: RenderConfig, rng: Generator
+    shot: Shot,
+    seen: Appearance,
+    actors: Actors,
+    conditions: Conditions,
+    config: RenderConfig,
+    rng: Generator,
 ) -> np.ndarray:
-    conditions, is_sky = take.conditions, np.isinf(take.shot.depth_m)
+    is_sky = np.isinf(shot.depth_m)
     coat_chance = 0.8 - (conditions.mean_air_k - ZERO_C_K - 10) / 12
-    patches = cut_patches(take.shot, seen, actors, coat_chance, rng)
+    patches = cut_patches(shot, seen, actors, coat_chance, rng)
     patch_at = patches.patch_at
     surfaces, engine = _draw(patches, actors, conditions, config, rng)
     mean_log = region_means(seen.log_albedo, patch_at, ~is_sky)
     surfaces.rows["colour"] = np.exp(mean_log)[:, None]
     response, per_darkness_k = _response(conditions, surfaces)
     commonest = np.bincount(patch_at[::4, ::4].ravel()).argmax()
-    light = lighting_for(conditions, response[commonest])
+    light = light_of(conditions, response[commonest])
 
     on_actor = actors.body_at >= 0
     darkness = np.clip(mean_log[patch_at] - seen.log_albedo, -2, 2)
@@ -47,7 +54,6 @@ def thermal_radiance(
     texture = np.clip(darkness / contrast[patch_at], -2.5, 2.5) * ~on_actor
     texture += _mottle(seen.points_m, on_actor, rng)
     extra_k = response["texture_k"][patch_at] * texture + per_darkness_k[patch_at] * darkness
-    extra_k += surfaces.rows["engine_k"][patch_at] * patches.heat
     extra_k += _under_vehicles_k(seen, actors, engine, conditions, rng)
 
     passing = np.append(actors.is_moving | actors.is_person, False)[actors.body_at]
@@ -57,26 +63,9 @@ def thermal_radiance(
     if conditions.cloud_cover > _SUNLESS_COVER:
         sun_now = blur(sun_now, patch_at.shape[1] / 100)
 
-    # TEMPORARY until shade_thermal takes these shares itself.
-    up = 0.5 + 0.5 * seen.normals[..., 2]
-    earlier_k = np.maximum((response["past_sun_k"][patch_at] * seen.normals).sum(-1), 0)
-    extra_k += earlier_k * (sun_past - 0.4 - 0.6 * sun_now)
-    extra_k += response["sky_k"][patch_at] * up * (openness - 0.8 - 0.2 * sun_now)
-    response["texture_k"], surfaces.rows["engine_k"] = 1, 0
-    radiance = np.empty(is_sky.shape, np.float32)
-    rows = np.where(is_sky, shading.SKY, patch_at)
-    shading.shade_thermal(
-        light,
-        surfaces.rows,
-        response,
-        rows,
-        seen.normals,
-        seen.points_m,
-        sun_now,
-        extra_k,
-        radiance,
-    )
-    return radiance
+    rows, shares = np.where(is_sky, SKY, patch_at), (sun_now, sun_past, openness)
+    pixels = ForeignPixels(rows, seen.normals, seen.points_m, *shares, patches.heat, extra_k)
+    return shade_foreign(light, surface_table(surfaces, response, conditions, []), pixels)
 
 
 def _draw(
@@ -93,11 +82,13 @@ def _draw(
     row_of = {name: row for row, name in enumerate(config.materials)}
     material = np.array([row_of[name] for name in patches.materials])
     surfaces = draw_surfaces(config.materials, material, rng, owner, engine[owner], heated[owner])
-    # A closed car stores heat behind its glass.
-    soak_k = np.zeros(len(engine))
+    # A closed car stores heat behind its glass, until its own speed blows that away.
+    soak_k, airflow = np.zeros((2, len(engine)))
+    airflow[:count] = rng.uniform(0.5, 0.9, count) * (actors.is_moving & actors.is_vehicle)
     soak_k[:count] = rng.uniform(-1, 3 if conditions.night else 8) * rng.uniform(0.3, 1.3, count)
     soak_k[:count] *= actors.is_vehicle
-    surfaces.rows["offset_k"] += soak_k[owner]
+    surfaces.rows["offset_k"] += (soak_k * (1 - airflow))[owner]
+    surfaces.rows["airflow"] = airflow[owner]
     return surfaces, engine[:count]
 
 

@@ -104,7 +104,7 @@ def person_parts(
         ("skin", is_head & is_face),
         ("hair", is_head),
         # A tan shirt is not skin: only limbs are ever bare.
-        ("skin", is_skin & ~wears_coat & (is_low | (np.abs(y_m) > 0.2))),
+        ("bare_limb", is_skin & ~wears_coat & (is_low | (np.abs(y_m) > 0.2))),
         ("shoes", is_upright & (z_m < 0.1)),
         ("trousers", is_low),
         ("sleeve", wears_coat & (np.abs(y_m) > 0.22)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from statistics import fmean
 from typing import Any
 
 from airsim_envs.client import Client
@@ -25,9 +26,9 @@ def airsim_settings(
 ) -> dict[str, Any]:
     """The settings.json that matches an environment. This is `synth airsim settings`."""
     config = airsim_config(env, size, overrides)
-    latitude_deg = sum(config.climate.latitude_deg) / 2
+    latitude_deg = fmean(config.climate.latitude_deg)
     return make_settings(
-        config.size, sum(config.fov_deg) / 2, config.airsim.port, latitude_deg, cosys
+        config.size, fmean(config.fov_deg), config.airsim.port, latitude_deg, cosys
     )
 
 

@@ -1,5 +1,6 @@
 """Asks a prepared session for each frame's view, light and weather."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +11,17 @@ from airsim_envs.client import WeatherEffect
 from airsim_envs.lighting import LightSetting
 from airsim_envs.session import Session
 from airsim_envs.sun import SunBearing, find_sun
+from synth.backends.airsim.rigging import covering_fov_deg, cropped, mount_of
 from synth.backends.airsim.take import Take
 from synth.config.render import RenderConfig
 from synth.core.seeding import generator
 from synth.physics.sun import sun_direction
+from synth.sensors.rig import Rig, draw_rig
 from synth.world.climate import Conditions, draw_conditions
-from synth.world.scene import Terrain, Viewpoint
+from synth.world.framing import Aim, from_the_air
+from synth.world.ground import Ground
 from synth.world.schedule import slot_of, split_of, wants_night
-from synth.world.viewpoints import draw_viewpoint
+from synth.world.viewpoint import Viewpoint
 
 _LOW_SUN = 0.15  # sine of its elevation; a picture by a lower sun says little about albedo
 _AFTERNOON_H = 14.0  # the shadows that are still cool at night
@@ -95,25 +99,34 @@ class Shooter:
         night = wants_night(config, scene)
         conditions = draw_conditions(config, generator(seed, scene, "conditions"), night)
         rng = generator(seed, index, "camera")
-        flat = Terrain(1.0, np.zeros((2, 2)))
-        view = draw_viewpoint(config, flat, np.zeros(2), rng.uniform(0, 360), rng)
+        view = from_the_air(config, Ground(1.0), Aim(np.zeros(3)), rng.uniform(0, 360), rng)
         # Val frames look at the north of the level, so that its own cars are not in both splits.
         border = 1 - config.val_fraction
         aim = ShotRequest(
             aim_at_actor=rng.random() < config.camera.aim_at_target,
             band=(border, 1.0) if split_of(config, scene) == "val" else (0.0, border),
         )
-        return self.take(conditions, view, aim, generator(seed, index, "targets"))
+        rig = draw_rig(config, view.fov_deg, seed, index)
+        return self.take(conditions, view, rig, aim, generator(seed, index, "targets"))
 
     def take(
-        self, conditions: Conditions, view: Viewpoint, aim: ShotRequest, rng: Generator
+        self, conditions: Conditions, view: Viewpoint, rig: Rig, aim: ShotRequest, rng: Generator
     ) -> Take:
-        """`view` gives the camera's height and angles, and `aim` its place."""
-        has_night = self.session.lighting.has_night
+        """`view` gives the rig's height and angles, and `aim` its place."""
+        wanted, has_night = self.config.modalities, self.session.lighting.has_night
         dimmed = conditions.night and (self.config.airsim.night == "dimmed" or not has_night)
-        daylight = daylight_for(conditions)
-        hour = daylight.solar_hour if dimmed else conditions.solar_hour
-        light = LightSetting(hour, daylight.day_of_year, _weather(conditions))
+        light = daylight = daylight_for(conditions)
+        if "rgb" in wanted:
+            hour = daylight.solar_hour if dimmed else conditions.solar_hour
+            light = LightSetting(hour, daylight.day_of_year, _weather(conditions))
+
+        # Thermal comes first, since it needs the daylight picture.
+        names = sorted(wanted, key=lambda name: name != "ir")
+        cameras = [rig.geometry[name] for name in names]
+        if rig.is_registered and not cameras[0].distortion:
+            cameras = cameras[:1]
+        eyes, size_px = [c.wide_pinhole(view) for c in cameras], self.session.camera.size_px
+        assert size_px
         request = replace(
             aim,
             altitude_m=view.altitude_m,
@@ -123,10 +136,21 @@ class Shooter:
             fov_deg=view.fov_deg,
             light=light,
             daylight=None if light == daylight else daylight,
+            rig=tuple(
+                (mount_of(camera), covering_fov_deg(eye, size_px))
+                for camera, eye in zip(cameras, eyes, strict=True)
+            ),
         )
-        shot = self.session.shoot(request, rng)
-        north_m, east_m, down_m = shot.camera.position_m
-        view = replace(view, position_m=(east_m, north_m, -down_m), fov_deg=shot.fov_deg)
+        shots = list(map(cropped, self.session.shoot_rig(request, rng), eyes))
+        north_m, east_m, down_m = shots[0].camera.then(request.rig[0][0].inverse()).position_m
         true = _true_sun(conditions.latitude_deg, daylight)
         shown = self.sun.shown(true)
-        return Take(shot, conditions, view, shown, shown.azimuth_deg - true.azimuth_deg, dimmed)
+        return Take(
+            dict(zip(names, itertools.cycle(shots), strict=False)),
+            rig,
+            conditions,
+            replace(view, position_m=(east_m, north_m, -down_m)),
+            shown,
+            shown.azimuth_deg - true.azimuth_deg,
+            dimmed,
+        )

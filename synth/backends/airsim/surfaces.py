@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numba import njit
 
-from airsim_envs.pose import focal_length_px
+from airsim_envs.pose import Pose, focal_length_px
 from airsim_envs.shot import Shot
 from synth.backends.airsim.normals import normals_from_depth, server_normals
 from synth.backends.airsim.shelter import Shelter
@@ -30,6 +30,12 @@ class Appearance:
     sunlit: np.ndarray  # the share of the daylight picture's sun
     light: np.ndarray  # that falls on it, so that `colours / light` is its albedo
     log_albedo: np.ndarray
+
+
+def camera_axes(camera: Pose, turn_deg: float = 0.0) -> np.ndarray:
+    """Its right, down and forward in east, north and up, with the level turned anticlockwise."""
+    rotation = Pose.facing((0, 0, 0), -turn_deg).then(camera).rotation
+    return rotation.T[[1, 2, 0]][:, [1, 0, 2]] * (1, 1, -1)
 
 
 def appearance_of(
