@@ -89,7 +89,7 @@ def test_paths_are_relative_to_the_file_that_gives_them(write, tmp_path):
         ("city", "thermal.sensor.netd=5", "Did you mean 'netd_mk'"),
         ("city", "camera.altitude_m=[9, 1]", r"camera.altitude_m = \[9, 1\]: write a range"),
         ("city", "camera.altitude_m=high", "camera.altitude_m = 'high'.*number"),
-        ("city", "world.lots.prak=1", "world.lots.prak.*'park'"),
+        ("city", "world.lots.prak=1", "world.lots.*'prak'.*'park'"),
         ("city", "models=[{size_m: 1}]", "'models.0.path' is required"),
         ("city", "camera=5", "keys of its own"),
         ("city", "time=25:00", "HH:MM"),

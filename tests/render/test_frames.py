@@ -1,18 +1,20 @@
 import numpy as np
 import pytest
 
-from synth import SynthError, load_config
-from synth.backends.embedded import render_frame
+from synth import SynthError, list_environments, load_config
+from synth.backends.embedded import EmbeddedFrames
 from synth.core.boxes import pairwise_iou
 
 SMALL = ["size=320x256"]
+NO_PADDING = ["labels.padding_px=0", "labels.padding_share=0"]
+ENVIRONMENTS = [name for name, env in list_environments().items() if env.backend == "embedded"]
 
 
 def frame(env, *overrides, index=0, seed=0, **options):
-    return render_frame(load_config(env, [*SMALL, *overrides]), seed, index, **options)
+    return EmbeddedFrames(load_config(env, [*SMALL, *overrides]), seed).frame(index, **options)
 
 
-@pytest.mark.parametrize("env", ["city", "campus", "forest", "farmland", "sky"])
+@pytest.mark.parametrize("env", ENVIRONMENTS)
 def test_every_environment_gives_pairs_whose_boxes_hold_their_masks(env):
     count = 0
     for index in range(3):
@@ -29,10 +31,8 @@ def test_every_environment_gives_pairs_whose_boxes_hold_their_masks(env):
 
 
 def test_a_frame_does_not_depend_on_what_was_rendered_before():
-    first = frame("city", index=103)
-    frame("city", index=5)
-    frame("city", index=101)
-    again = frame("city", index=103)
+    first, frames = frame("city", index=103), EmbeddedFrames(load_config("city", SMALL), 0)
+    *_, again = map(frames.frame, (5, 101, 103))
     assert (first.rgb.image == again.rgb.image).all()
     assert (first.ir.image == again.ir.image).all()
     assert (first.ir.image != frame("city", index=103, seed=1).ir.image).any()
@@ -55,9 +55,13 @@ def test_on_a_cold_night_people_are_warm_in_kelvin_and_bright_in_the_picture():
 
 
 def test_the_thermal_image_may_be_smaller_and_stays_registered():
-    pair = frame("city", "size=640x512", "thermal.sensor=boson320")
+    pair = frame("city", "size=640x512", "thermal.sensor=boson320", *NO_PADDING)
     assert pair.ir.size_px == (320, 256)
-    assert pair.ir.boxes.xyxy * 2 == pytest.approx(pair.rgb.boxes.xyxy)
+    ir, rgb = pair.ir.boxes.targets, pair.rgb.boxes.targets
+    _, in_ir, in_rgb = np.intersect1d(ir.instance_id, rgb.instance_id, return_indices=True)
+    gaps_px = np.abs(ir.xyxy[in_ir] * 2 - rgb.xyxy[in_rgb])
+    assert np.quantile(gaps_px, 0.9) <= 1  # each camera has its own samples
+    assert "mapping" not in pair.meta
 
 
 def test_the_flat_model_has_one_grey_a_class():
@@ -115,7 +119,7 @@ def test_cuda_gives_the_cpus_pictures():
         ("materials.asfalt.gloss=1", "asfalt"),
         ("camera.altitude_m=[90, 20]", "altitude_m"),
         ("time=25:00", "25:00"),
-        ("thermal.size=1280x1024", "thermal.size"),
+        ("thermal.size=8192x1024", "thermal.size"),
     ],
 )
 def test_mistakes_are_named(override, named):

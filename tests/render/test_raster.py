@@ -4,28 +4,32 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth.render import raster
-from synth.render.geometry import DRAW, Raster
-from synth.world.mesh import MeshBuilder
-from synth.world.scene import Viewpoint
+from synth.render.geometry import PLACED
+from synth.render.mesh_pool import MeshPool
+from synth.render.pinhole import Pinhole
+from synth.render.raster import DRAW, Raster
+from synth.world.solids import MeshBuilder
+from synth.world.viewpoint import Viewpoint
 
 SIDE = 48
+POOL = MeshPool()
 
 
 def draw(triangles, projection, two_sided=True):
     builder = MeshBuilder()
     builder.triangles(triangles, "soil", two_sided=two_sided)
-    mesh, draws, target = builder.build(), np.zeros(1, DRAW), Raster.blank(SIDE, SIDE)
-    draws["matrix"], draws["faces"] = np.eye(3).ravel(), len(mesh.part)
-    raster.clear(target.nearness, target.hits, 0.0, 0.0, 0.0)
-    raster.draw_meshes(
-        projection, draws, mesh.corners, mesh.two_sided, target.nearness, target.hits
-    )
+    draws, placed, target = np.zeros(1, DRAW), np.zeros(1, PLACED), Raster.blank(SIDE, SIDE)
+    draws["first_block"], draws["faces"], *_ = POOL.place_of(builder, builder.build)
+    placed["matrix"], placed["radius_m"] = np.eye(3), 100
+    raster.clear(target, 0.0, 0.0, 0.0, 0.0)
+    raster.draw_meshes(projection, draws, placed, POOL.blocks, target)
     return target
 
 
 def camera(view):
-    x, y, depth = view.projection(SIDE, SIDE)
-    return np.stack([x, y, (0, 0, 0, 1), depth])
+    return Pinhole(
+        view.position_m, view.axes, (SIDE, SIDE), (view.focal_px(SIDE),) * 2
+    ).projection()
 
 
 @given(st.integers(0, 10_000))

@@ -4,46 +4,50 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from synth.render.embedded import SceneRenderer
-from synth.world.plot import Plot
-from synth.world.site import Site
 
 from synth import load_config
-from synth.config.render import Labels
+from synth.config.render import LabelStyle
 from synth.physics.radiance import apparent_temperature_k
-from synth.render import shading
 from synth.render.flat import flat_counts, flat_radiance
-from synth.render.lighting import lighting_for
+from synth.render.lighting import light_of
+from synth.render.pinhole import Pinhole
+from synth.render.renderer import SceneRenderer
 from synth.render.response import RESPONSE, thermal_response
-from synth.sensors.labels import label_objects
+from synth.render.shading.batch import SHADED
+from synth.render.shading.foreign import ForeignPixels, shade_foreign
+from synth.sensors.labels import label_picture
+from synth.sensors.silhouettes import find_silhouettes
 from synth.world.build import finish_scene
 from synth.world.climate import Conditions
-from synth.world.scene import Terrain, Viewpoint
-from synth.world.surfaces import SURFACE, draw_surfaces
+from synth.world.layout.plot import Plot
+from synth.world.layout.site import Site
+from synth.world.scene import Heat
+from synth.world.surfaces import draw_surfaces
 
 CONFIG = load_config("city", ["size=200x200"])
 NOON = Conditions("summer", "clear", 40, 196, 13, 296, 5, 297, 14, 1, 0, 2000, 23_000, 0.08)
 NIGHT = replace(NOON, solar_hour=23)
 # Straight down from 1,000 m, north up, at 0.1 m a pixel.
-ABOVE = Viewpoint((100.0, 100.0, 1000.0), 90, 90, 0, float(np.degrees(2 * np.arctan(0.01))), 1000)
+ABOVE = Pinhole((100.0, 100.0, 1000.0), ((1, 0, 0), (0, -1, 0), (0, 0, -1)), (200, 200), (1e4, 1e4))
 
 
 def staged(conditions, *things):
-    rng = np.random.default_rng(0)
-    site = Site(CONFIG, conditions, "train", rng)
-    site.surface("asphalt")
-    site.paint(site.surface("grass"), Plot((100, 92), 20, 4).outline())
+    site = Site(CONFIG, conditions, "train", {}, np.random.default_rng(0))
+    site.land.surface("asphalt")
+    site.land.paint(site.land.surface("grass"), Plot(100 + 92j, 20, 4).outline())
     for kind, at, options in things:
-        shape = site.shape(kind)._replace(label="car") if options.pop("car", False) else kind
-        site.place(shape, at, 0.0, **options)
-    scene = finish_scene(site, Terrain(200, np.zeros((2, 2))), 0, 0)
-    return SceneRenderer(scene, CONFIG).render(ABOVE)
+        shape = site.cast.asset(kind)
+        shape = replace(shape, label="car") if options.pop("car", False) else shape
+        site.cast.place(shape, complex(*at), 0.0, **options)
+    renderer = SceneRenderer(finish_scene(site, 0, 0), CONFIG)
+    return renderer.render(ABOVE, ("rgb", "ir"), focus_m=1000).buffers
 
 
 def labels(buffers, **style):
-    return label_objects(
-        buffers, Labels(**{"padding_px": 0, "padding_share": 0} | style), np.random.default_rng(0)
-    )
+    style = LabelStyle(**{"padding_px": 0, "padding_share": 0} | style)
+    picture = (buffers.object_map[::2, ::2] > 0) * np.uint8(200)
+    shapes, rng = find_silhouettes(buffers), np.random.default_rng(0)
+    return label_picture(picture, buffers, shapes, style, rng)[0]
 
 
 def slab(at, height_m=0.1, car=True, size_m=(4.0, 2.0)):
@@ -68,14 +72,18 @@ def test_a_box_is_where_the_object_is():
 
 def test_hidden_and_cut_off_objects_are_measured_and_become_ignore_regions():
     cover = slab((101, 100), 0.2, car=False)
-    boxes = labels(staged(NOON, slab((100, 100)), cover, slab((109, 105))))
+    buffers = staged(NOON, slab((100, 100)), cover, slab((109, 105)))
+    boxes = labels(buffers, min_visible=0.3)
     assert boxes.visible_fraction == pytest.approx([0.25, 1], abs=0.02)
     assert boxes.truncation == pytest.approx([0, 0.25], abs=0.02)
     assert boxes.ignore.tolist() == [True, False]
+    assert labels(buffers, max_truncation=0.2).ignore.tolist() == [False, True]
+    assert not labels(buffers).ignore.any()
 
 
 def test_a_shadow_falls_away_from_the_sun_and_is_dark_and_cool():
-    buffers = staged(NOON, slab((100, 100), 12.0, car=False, size_m=(8.0, 2.0)))
+    no_haze = replace(NOON, visibility_m=1e6)
+    buffers = staged(no_haze, slab((100, 100), 12.0, car=False, size_m=(8.0, 2.0)))
     shade, sunny = (slice(70, 85), slice(95, 125)), (slice(120, 135), slice(95, 125))
     assert buffers.rgb[shade].mean() < 0.4 * buffers.rgb[sunny].mean()
     temp_k = apparent_temperature_k(buffers.radiance)
@@ -84,10 +92,13 @@ def test_a_shadow_falls_away_from_the_sun_and_is_dark_and_cool():
 
 def test_at_night_a_parked_car_is_darker_than_the_road_and_a_running_one_has_a_warm_bonnet():
     parked, running = (
-        apparent_temperature_k(staged(NIGHT, ("car", (100, 104), {"engine": load})).radiance)
+        apparent_temperature_k(
+            staged(NIGHT, ("car", (100, 104), {"heat": Heat(engine=load)})).radiance
+        )
         for load in (0.0, 1.0)
     )
-    roof, bonnet = np.s_[57:63, 92:98], np.s_[54:66, 112:120]
+    nose = int(labels(staged(NIGHT, ("car", (100, 104), {}))).xyxy[0, 2])
+    roof, bonnet = np.s_[57:63, 92:98], np.s_[55:65, nose - 8 : nose - 2]
     assert parked[roof].mean() < parked[110:150].mean() - 3
     assert running[bonnet].mean() > parked[bonnet].mean() + 2
     assert running[roof] == pytest.approx(parked[roof])
@@ -99,7 +110,7 @@ def temperature_k(material, conditions):
         conditions, draw_surfaces(CONFIG.materials, rows, np.random.default_rng(0))
     )
     sunny_k = response["sun_k"] * conditions.sun[2] + response["past_sun_k"][:, 2]
-    return float((response["base_k"] + response["sky_k"] + sunny_k).mean())
+    return float((response["base_k"] + response["inner_k"] + response["sky_k"] + sunny_k).mean())
 
 
 def test_the_order_of_surfaces_changes_through_the_day():
@@ -125,13 +136,11 @@ def test_the_order_of_surfaces_changes_through_the_day():
 )
 def test_reflected_sky_makes_a_level_surface_look_cold(emissivity, expected_k):
     conditions = replace(NIGHT, mean_air_k=288.15, air_swing_k=0, vapour_hpa=10.2)
-    surfaces, response = np.zeros(1, SURFACE), np.zeros(1, RESPONSE)
-    surfaces["emissivity"], response["base_k"] = emissivity, 288.15
+    surfaces, response = np.zeros(1, SHADED), np.zeros(1, RESPONSE)
+    surfaces["emissivity"], surfaces["base_k"], response["base_k"] = emissivity, 288.15, 288.15
     up, one = np.float32([[[0, 0, 1]]]), np.ones((1, 1), np.float32)
-    light, radiance = lighting_for(conditions, response[0]), one.copy()
-    shading.shade_thermal(
-        light, surfaces, response, np.zeros((1, 1), int), up, -up / 1000, one, one, radiance
-    )
+    pixels = ForeignPixels(np.zeros((1, 1), int), up, -up / 1000, one, one, one, one, 0 * one)
+    radiance = shade_foreign(light_of(conditions, response[0]), surfaces, pixels)
     assert apparent_temperature_k(radiance) - 288.15 == pytest.approx(expected_k, abs=0.5, rel=0.02)
 
 

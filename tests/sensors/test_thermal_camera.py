@@ -1,22 +1,33 @@
 import numpy as np
 import pytest
-from synth.config.thermal import Sensor
 
+from synth.config.cameras import Sensor
 from synth.physics.radiance import band_radiance
+from synth.render.buffers import Buffers, Objects
 from synth.sensors.bolometer import measure_temperature_k
-from synth.sensors.gain import display_image
+from synth.sensors.cameras import ThermalCamera
+from synth.sensors.gain import grey_levels
+from synth.sensors.optics import light_on_array
+from synth.sensors.thermal import as_video
 
 ROOM = np.full((256, 320), band_radiance(300), np.float32)
 
 
+def camera(preset="ideal", **settings):
+    return ThermalCamera.draw(
+        Sensor(preset=preset, **settings), (320, 256), np.random.default_rng(0)
+    )
+
+
 def measure(radiance, moment=1, **settings):
-    generators = np.random.default_rng(0), np.random.default_rng(moment)
-    return measure_temperature_k(radiance, Sensor(preset="ideal", **settings), *generators)
+    nothing, own = Objects(np.zeros(0, int), np.zeros(0, int)), camera(**settings)
+    buffers = Buffers(None, radiance, np.ones_like(ROOM), np.zeros_like(ROOM, np.uint16), nothing)
+    return measure_temperature_k(light_on_array(buffers, own), own, np.random.default_rng(moment))
 
 
 def display(temp_k, preset="ideal", **settings):
-    generators = np.random.default_rng(0), np.random.default_rng(1)
-    return display_image(np.float32(temp_k), Sensor(preset=preset, **settings), *generators)
+    own = camera(preset, **settings)
+    return as_video(grey_levels(np.float32(temp_k), own, np.random.default_rng(1)), own)
 
 
 def test_an_ideal_camera_reports_the_truth():

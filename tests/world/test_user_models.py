@@ -8,7 +8,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from synth.config.render import UserModel
+from synth.config.world import UserModel
 from synth.core.errors import SynthError
 from synth.world.model_files.faces import area_vectors
 from synth.world.user_models import read_user_model
