@@ -4,7 +4,8 @@ epochs: 10
 windows_per_frame: 32
 batch: 16
 crop: 192
-learning_rate: 0.004
+learning_rate: 0.006
+trunk_rate: 0.15  # the pretrained kernels are small, so the full rate would soon erase them
 weight_decay: 0.05
 box_weight: 2
 augment:

@@ -9,7 +9,8 @@ rename: {van: car}
 steps: 80000
 epochs: 100
 batch: 16
-learning_rate: 0.003
+learning_rate: 0.004
+trunk_rate: 0.25
 rendered:
   frames_per_scene: 8
   windows_per_frame: 12

@@ -19,7 +19,7 @@ def train(
     out: Out,
     src: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SRC]...", help="Labelled data sets. None if the preset renders."),
+        typer.Argument(metavar="SRC...", help="Labelled data sets. None if the preset renders."),
     ] = None,
     shares: Annotated[
         list[float] | None,

@@ -93,6 +93,7 @@ class TrainingRecipe(Section):
     crop: Size | None = 320  # side of the training window; null for whole frames
     optimizer: Literal["AdamW", "SGD"] = "AdamW"
     learning_rate: float = Field(0.003, gt=0, le=1)
+    trunk_rate: Share = 1  # the backbone learns at this share of the rate
     momentum: float = Field(0.9, ge=0, lt=1)
     weight_decay: Share = 0.01
     cosine: bool = False

@@ -36,6 +36,8 @@ class CentreNetwork(nn.Module):
     look at a quarter of the size, which costs a sixteenth as much again.
     """
 
+    trunk_names = ("conv_stem.", "bn1.", "blocks.")
+
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         trunk: Any = timm.create_model(TRUNK, in_chans=CHANNELS[spec.modality])

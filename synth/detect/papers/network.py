@@ -37,6 +37,8 @@ class Head(yolo.Detect):
 class YoloNetwork(nn.Module):
     """Images from 0 to 1 in; x1, y1, x2, y2 and class scores for each grid cell out."""
 
+    trunk_names = ("model.0.",)
+
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         channels, parts = CHANNELS[spec.modality], spec.parts

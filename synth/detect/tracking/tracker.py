@@ -87,11 +87,14 @@ def _move(objects: list[Any], motion: np.ndarray) -> None:
 
 def _distances(reach_px: float, found_xyxy: np.ndarray, expected_xyxy: np.ndarray) -> np.ndarray:
     """Under 1 where a box may continue a track. Overlap would not do: small objects have none."""
-    found, expected = found_xyxy[:, None], expected_xyxy[None]
-    sides = [(box[..., 2:] - box[..., :2]).clip(1) for box in (found, expected)]
-    shift = ((found - expected)[..., :2] + (found - expected)[..., 2:]) / 2
-    apart = np.linalg.norm(shift / (sides[1] + reach_px), axis=-1)
-    return apart + SIZE_WEIGHT * abs(np.log(sides[0] / sides[1])).mean(-1)
+    squares, resized = np.zeros((2, len(found_xyxy), len(expected_xyxy)))
+    for axis in (0, 1):
+        (low, high), (expected_low, expected_high) = found_xyxy.T[axis::2], expected_xyxy.T[axis::2]
+        side, expected_side = (high - low).clip(1), (expected_high - expected_low).clip(1)
+        shift = np.subtract.outer(low + high, expected_low + expected_high) / 2
+        squares += np.square(shift / (expected_side + reach_px))
+        resized += abs(np.subtract.outer(np.log(side), np.log(expected_side)))
+    return np.sqrt(squares) + SIZE_WEIGHT * resized / 2
 
 
 def _continuing(tracker: Any, distances: Any, xyxy: np.ndarray, strong: np.ndarray) -> np.ndarray:

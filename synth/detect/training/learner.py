@@ -93,7 +93,8 @@ class Learner:
         fallen = (1 - math.cos(math.pi * progress)) / 2 if recipe.cosine else progress
         rate = recipe.learning_rate * (1 - fallen * (1 - LAST_RATE_SHARE))
         for group in self._optimizer.param_groups:
-            group["lr"] = float(np.interp(progress, warming, [group["first_lr"], rate]))
+            rates = [group["first_lr"], rate]
+            group["lr"] = group["share"] * float(np.interp(progress, warming, rates))
             if "momentum" in group:
                 momenta = [SGD_FIRST_MOMENTUM, recipe.momentum]
                 group["momentum"] = float(np.interp(progress, warming, momenta))
@@ -124,18 +125,22 @@ class Learner:
 
 
 def _make_optimizer(
-    network: nn.Module, recipe: TrainingRecipe, device: torch.device
+    network: Network, recipe: TrainingRecipe, device: torch.device
 ) -> torch.optim.Optimizer:
     """Only kernels decay: not biases, and not the gains of a norm."""
-    learnt = [(name, value) for name, value in network.named_parameters() if value.requires_grad]
-    kernels = [value for _, value in learnt if value.ndim > 1]
-    biases = [value for name, value in learnt if name.endswith("bias")]
-    gains = [value for name, value in learnt if value.ndim == 1 and not name.endswith("bias")]
-    is_sgd = recipe.optimizer == "SGD"
+    is_sgd, members = recipe.optimizer == "SGD", defaultdict(list)
+    for name, value in network.named_parameters():
+        if value.requires_grad:
+            kind = name.startswith(network.trunk_names), value.ndim > 1, name.endswith("bias")
+            members[kind].append(value)
     groups = [
-        {"params": kernels, "weight_decay": recipe.weight_decay, "first_lr": 0},
-        {"params": gains, "weight_decay": 0, "first_lr": 0},
-        {"params": biases, "weight_decay": 0, "first_lr": SGD_FIRST_BIAS_RATE * is_sgd},
+        {
+            "params": values,
+            "share": recipe.trunk_rate if in_trunk else 1,
+            "weight_decay": recipe.weight_decay * is_kernel,
+            "first_lr": SGD_FIRST_BIAS_RATE * (is_sgd and is_bias),
+        }
+        for (in_trunk, is_kernel, is_bias), values in members.items()
     ]
     if is_sgd:
         return torch.optim.SGD(groups, momentum=recipe.momentum, nesterov=recipe.momentum > 0)
