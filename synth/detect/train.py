@@ -127,9 +127,6 @@ def train_detector(
         writes=[*storage.RUN_FILES, *MODALITIES * (spec.model == "ian")],
         inherited=storage.unrecorded_files(root),
     ) as folder:
-        if (root / storage.WEIGHTS).exists():
-            return root
-        folder.write({storage.MANIFEST: storage.manifest_text(spec, notes)})
         run = TrainingRun(
             *(folder, spec, recipe, train, val, devices, shares, seed, tensors),
             lineage=lineage_of(*train) | inherited,
@@ -137,6 +134,10 @@ def train_detector(
             workers=workers,
             progress=progress,
         )
+        if (root / storage.WEIGHTS).exists():
+            run.say(f"{root} is already trained.")
+            return root
+        folder.write({storage.MANIFEST: storage.manifest_text(spec, notes)})
         if start:
             run.say(f"{share:.0%} of the network starts from the given weights.")
         elif spec.model == "centre":
