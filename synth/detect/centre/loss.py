@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-SMALL_SIDE_PX = 16  # up to here a centre's error counts in cells; above, as a share of the side
+SMALL_SIDE_PX = 8  # up to here a centre's error counts in cells; above, as a share of the side
 
 
 def centre_loss(

@@ -13,7 +13,7 @@ function show() {
   const kinds = [...document.querySelectorAll(".kind input:checked")].map((box) => box.value);
   const lowest = $("#lowest").value, order = $("#order").value;
   const shown = cards.filter((card) => kinds.includes(card.kind) && 100 * card.score >= lowest);
-  shown.sort((a, b) => (order === "start" ? a.start - b.start : b[order] - a[order]));
+  shown.sort((a, b) => (order === "start" ? a.start - b.start : b[order] - a[order]) || b.score - a.score);
   $("main").replaceChildren();
   for (const card of shown) $("main").append(card.node);
   $("output").value = `${lowest}%`;

@@ -25,7 +25,8 @@ class Sighting:
     best_score: float = 0
     votes: dict[int, float] = field(default_factory=lambda: defaultdict(float))  # score by class
     trend: RangeTrend = field(default_factory=RangeTrend)
-    crop: np.ndarray | None = None  # around its best box
+    crop: np.ndarray | None = None  # around its best box that is clear of the frame's edge
+    crop_merit: tuple[bool, float] = (False, -1)
     box_in_crop: np.ndarray | None = None  # x1, y1, x2, y2 as shares of the crop
 
     @property
@@ -60,8 +61,9 @@ class SightingLog:
             sighting.votes[class_id] += score
             if whole:
                 sighting.trend.add(position, 1 / side_px)
-            if score > sighting.best_score:
-                sighting.best_score = score
+            sighting.best_score = max(sighting.best_score, score)
+            if (whole, score) > sighting.crop_merit:
+                sighting.crop_merit = whole, score
                 sighting.crop, sighting.box_in_crop = _crop(view, tracked.xyxy[row])
         ended = [n for n, each in self.open.items() if position - each.last_frame > self._patience]
         return [self.open.pop(track) for track in ended]
