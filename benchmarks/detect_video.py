@@ -28,7 +28,9 @@ FPS, WARM_UP_FRAMES = 30, 10
 def write_flight(path: Path, frames: int) -> Path:
     """A clip of up to 100 frames, flown forwards and backwards until the video is long enough."""
     length = min(frames, 100)
-    clip = synth.iter_frames("campus", frames=length, time="night", overrides={"clip.frames": length})
+    clip = synth.iter_frames(
+        "campus", frames=length, time="night", overrides={"clip.frames": length}
+    )
     images = [np.dstack([frame.views["ir"].image] * 3) for frame in clip]
     with video_writer(path, FPS) as write:
         for number in range(frames):
@@ -41,7 +43,10 @@ def timed(run: Callable[[Path], int], short: Path, video: Path) -> list[float]:
     run(short)
     started, cpu_started = time.perf_counter(), time.process_time()
     frames = run(video)
-    return [frames / (time.perf_counter() - started), 1000 * (time.process_time() - cpu_started) / frames]
+    return [
+        frames / (time.perf_counter() - started),
+        1000 * (time.process_time() - cpu_started) / frames,
+    ]
 
 
 def ultralytics_track(weights: str) -> Callable[[Path], int]:

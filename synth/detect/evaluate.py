@@ -19,7 +19,14 @@ from synth.datasets.related import clip_indices
 from synth.detect.detector import LOWEST_CONFIDENCE, Detector, load_detector
 from synth.detect.metrics import MATCH_IOU, FrameResult, score_detections
 from synth.detect.scoring import ClassMatch, read_ahead, run_detector
-from synth.detect.sources import FEED_HINT, FrameSource, open_source, with_split, with_views
+from synth.detect.sources import (
+    FEED_HINT,
+    FrameSource,
+    open_source,
+    with_known_labels,
+    with_split,
+    with_views,
+)
 from synth.detect.spec import VIEWS
 from synth.detect.video_files import frame_rate
 from synth.runner.progress import progress_bar
@@ -102,7 +109,7 @@ def evaluate_detector(
 
 
 def _choose_frames(detector: Detector, source: Dataset, split: str | None) -> Dataset:
-    source = with_views(source, detector.modality, FEED_HINT)
+    source = with_known_labels(with_views(source, detector.modality, FEED_HINT), detector.modality)
     split = split or next(name for name in ("val", "test", "train") if name in source.splits)
     if not source.target_classes:
         raise SynthError(f"{source.root} has no labels to score against. Use `synth predict`.")

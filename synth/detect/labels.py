@@ -62,6 +62,12 @@ def either_camera(ir: Boxes, rgb: Boxes, size_px: tuple[int, int]) -> Boxes:
 
     An object keeps its thermal box if it has one, even as an ignore region.
     """
+    blind = [
+        (boxes.ignore & (boxes.size_px >= np.subtract(size_px, 0.01)).all(1)).any()
+        for boxes in (ir, rgb)
+    ]
+    if any(blind):  # one region over a whole picture says that its labels are unknown
+        return ir if blind[1] else rgb
     has_ids = rgb.instance_id is not None and (ir.instance_id is not None or not len(ir))
     partners = _partners_by_id(ir, rgb) if has_ids else _partners_by_place(ir, rgb, size_px)
     shown = (partners >= 0) & ~rgb.ignore

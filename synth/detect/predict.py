@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count, groupby
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
-from synth.datasets.dataset import Dataset, FrameEntry
+from synth.datasets.dataset import Dataset
 from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.pixels.images import read_image
 from synth.datasets.reader import open_dataset
@@ -22,6 +22,7 @@ from synth.detect import storage
 from synth.detect.predictor import Predictor
 from synth.detect.sources import FEED_HINT, with_split, with_views
 from synth.detect.video_files import frame_rate, video_writer
+from synth.detect.video_sources import lone_thermal_video, part_videos
 from synth.runner.job import TORCH_WORKER_START_S, WORKER_START_S, FinishedItem
 from synth.runner.local_pool import usable_cores
 from synth.runner.output_folder import claim
@@ -38,7 +39,7 @@ def predict(
     src: Path | str | Dataset,
     out: Path | str | None = None,
     *,
-    ir: Path | str | None = None,
+    ir: Path | str | Dataset | None = None,
     split: str | None = None,
     confidence: float = 0.25,
     classes: str | Sequence[str] = (),
@@ -69,10 +70,15 @@ def predict(
     path = storage.model_path(model)
     predictor = Predictor(path, {**settings, "device": device}, [name for name in names if name])
     detector, kept = predictor.detector, predictor.kept_ids
-    source = open_dataset(src, read_as) if ir is None else _pair(src, ir)
-    source = with_split(with_views(source, detector.modality, FEED_HINT, keep_other=True), split)
-    has_videos = any(map(_video_of, source.entries))
-    dataset = _without_labels(source)
+    may_be_lone = detector.modality == "ir" and ir is None and split is None
+    if dataset := lone_thermal_video(src, read_as) if may_be_lone else None:
+        videos, stills = {dataset.root.stem: dataset}, dataset.subset([])
+    else:
+        dataset = open_dataset(src, read_as) if ir is None else _pair(src, ir)
+        dataset = with_views(dataset, detector.modality, FEED_HINT, keep_other=True)
+        dataset = with_split(dataset, split)
+        videos, stills = part_videos(dataset)
+        dataset, stills = _without_labels(dataset), _without_labels(stills)
     root = Path(out).expanduser() if out else _default_out(fresh=not (resume or overwrite))
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -87,9 +93,9 @@ def predict(
     identity = {**manifest, "source": fingerprint(dataset), "weights": detector.checksum}
     halves = [dataset] if ir is None else [dataset.select(modality=name) for name in MODALITIES]
     read = [path for half in halves for path in source_paths(half)]
-    if has_videos:
+    if videos:
         identity |= {"frame_files": frame_files}
-        return _predict_videos(predictor, source, root, manifest, identity, read, options)
+        return _predict_videos(predictor, videos, stills, root, manifest, identity, read, options)
 
     dataset = dataset.subset(range(0, len(dataset), stride))
     job = Job(
@@ -107,16 +113,10 @@ def predict(
     return run_job(job, root, replace(options, workers=1) if on_gpu else options)
 
 
-def _video_of(entry: FrameEntry) -> str | None:
-    """The file that holds this frame's whole clip. A labelled one is part of a data set."""
-    picture = next(iter(entry.pictures.values()))
-    is_video = picture.cutout and "clip_frame" in entry.meta and picture.labels is None
-    return picture.file if is_video else None
-
-
 def _predict_videos(
     predictor: Predictor,
-    source: Dataset,
+    videos: dict[str, Dataset],
+    stills: Dataset,
     root: Path,
     manifest: dict[str, Any],
     identity: dict[str, Any],
@@ -127,7 +127,6 @@ def _predict_videos(
     from synth.detect.tracking.tracker import WEAK_SHARE
 
     started, stride, confidence = time.perf_counter(), manifest["stride"], manifest["confidence"]
-    videos, stills = _videos(source)
     threads = 1
     if predictor.detector.is_concurrent:  # a frame for each core is quicker than all cores on one
         threads = options.workers or min(usable_cores(), MAX_VIDEO_THREADS)
@@ -157,26 +156,6 @@ def _predict_videos(
     return Summary(root, total, total, written, counts, time.perf_counter() - started)
 
 
-def _videos(source: Dataset) -> tuple[dict[str, Dataset], Dataset]:
-    """Each video under a name of its own, and the frames that are of none."""
-    videos: dict[str, Dataset] = {}
-    stills: list[FrameEntry] = []
-    ordered = sorted(
-        source.entries, key=lambda e: (_video_of(e) or "", e.meta.get("clip_frame", 0))
-    )
-    for file, group in groupby(ordered, _video_of):
-        entries, taken = list(group), {name.casefold() for name in videos}
-        if not file:
-            stills += entries
-            continue
-        stem = entries[0].stem.rpartition("_")[0] or entries[0].stem
-        names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-        videos[next(n for n in names if n.casefold() not in taken)] = replace(
-            source, entries=entries
-        )
-    return videos, _without_labels(replace(source, entries=stills))
-
-
 def _default_out(fresh: bool) -> Path:
     folders = (Path(f"{DEFAULT_OUT}{number if number > 1 else ''}") for number in count(1))
     return next(folder for folder in folders if not (fresh and folder.exists()))
@@ -192,21 +171,22 @@ def _without_labels(dataset: Dataset) -> Dataset:
     return replace(dataset, entries=entries)
 
 
-def _pair(rgb_src: Path | str | Dataset, ir_src: Path | str) -> Dataset:
+def _pair(rgb_src: Path | str | Dataset, ir_src: Path | str | Dataset) -> Dataset:
     """Two files pair frame by frame, and two folders by name."""
     rgb = with_views(open_dataset(rgb_src, "rgb"), "rgb")
     ir = with_views(open_dataset(ir_src, "ir"), "ir")
     if len(rgb) != len(ir):
         raise SynthError(
-            f"{rgb_src} has {len(rgb)} frames but {ir_src} has {len(ir)}, so they cannot be paired."
+            f"{rgb.root} has {len(rgb)} frames but {ir.root} has {len(ir)}, so they cannot be "
+            "paired."
         )
     others = ir.entries
-    if not Path(ir_src).expanduser().is_file():
+    if not ir.root.is_file():
         by_name = {(entry.split, entry.stem): entry for entry in ir.entries}
         try:
             others = [by_name[entry.split, entry.stem] for entry in rgb.entries]
         except KeyError as error:
-            raise SynthError(f"{ir_src} has no partner for {error.args[0][1]}.") from error
+            raise SynthError(f"{ir.root} has no partner for {error.args[0][1]}.") from error
     entries = [
         entry._replace(pictures=entry.pictures | other.pictures)
         for entry, other in zip(rgb.entries, others, strict=True)

@@ -80,6 +80,16 @@ def with_views(
     return chosen if paired or keep_other else chosen.select(modality=needed.pop())
 
 
+def with_known_labels(dataset: Dataset, modality: str) -> Dataset:
+    """The frames whose labels some view of `modality` knows. Unread label files are an error."""
+    dataset.require_labels()
+    views = VIEWS[modality]
+    known = [i for i in range(len(dataset)) if any(dataset.is_labelled(i, name) for name in views)]
+    if not known:
+        raise SynthError(f"The {' and '.join(views)} pictures of {dataset.root} have no labels.")
+    return dataset.subset(known)
+
+
 def with_split(dataset: Dataset, split: str | None) -> Dataset:
     if split not in (None, *dataset.splits):
         raise SynthError(f"{dataset.root} has no {split} split, only {', '.join(dataset.splits)}.")

@@ -14,7 +14,14 @@ from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.lineage import lineage_of
 from synth.detect import storage
 from synth.detect.recipe import TrainingRecipe, load_recipe
-from synth.detect.sources import FrameSource, listed, open_source, split_by_scene, with_views
+from synth.detect.sources import (
+    FrameSource,
+    listed,
+    open_source,
+    split_by_scene,
+    with_known_labels,
+    with_views,
+)
 from synth.detect.training import plan
 from synth.runner.job import RunOptions
 from synth.runner.output_folder import claim
@@ -83,7 +90,7 @@ def train_detector(
     tuned = start.spec if start and recipe.model == "centre" else None
     modality = plan.choose_modality(recipe, sources, tuned)
     remedy = "centre, yolov8n and egd train on one camera by default."
-    sources = [with_views(source, modality, remedy) for source in sources]
+    sources = [with_known_labels(with_views(each, modality, remedy), modality) for each in sources]
     hold_out = recipe.hold_out or IAN_HOLD_OUT * (recipe.model == "ian" and len(wrapped) < 2)
     parts = [_train_frames(source, hold_out, seed) for source in sources]
     train, val = [kept for kept, _ in parts], [source.select("val") for source in sources]

@@ -44,6 +44,15 @@ def test_without_ids_each_object_counts_once_though_the_cameras_are_offset(seed)
     np.testing.assert_array_equal(both.xyxy[: len(ir)], ir.xyxy)
 
 
+def test_a_camera_whose_labels_are_unknown_adds_nothing():
+    known, unknown = Boxes(squares(0), [0]), Boxes([0, 0, 100, 20], [NO_CLASS])
+    assert (
+        either_camera(known, unknown, (100, 20))
+        is either_camera(unknown, known, (100, 20))
+        is known
+    )
+
+
 def scores_of(known, labelled, truth, found, **options):
     classes = ClassMatch(known, labelled, **options)
     frame = Frame("a", "val", ir=View(np.zeros((20, 100)), truth))

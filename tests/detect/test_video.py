@@ -14,6 +14,7 @@ from synth.detect import storage
 from synth.detect.evaluate import evaluate_detector
 from synth.detect.predict import predict
 from synth.detect.tables import format_report
+from synth.detect.video_files import video_writer
 from synth.jobs.render import render_dataset
 
 
@@ -74,6 +75,24 @@ def test_a_folder_of_videos_and_pictures_resumes_and_keeps_edits(model, video, t
     with pytest.raises(SynthError, match=r"second\.csv"):
         predict(model, video.parent, out, overwrite=True)
     assert (out / "tracks/second.csv").read_text() == "mine"
+
+
+def test_a_false_colour_video_needs_no_flag_and_a_visible_one_is_refused(model, toy, tmp_path):
+    ramp = np.tile(np.linspace(0, 255, 128).astype(np.uint8), (128, 1))
+    blobs = np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8)
+    images = {
+        "heat": cv2.applyColorMap(ramp, cv2.COLORMAP_JET),
+        "day": cv2.resize(blobs, (128, 128)),
+    }
+    for name, image in images.items():
+        with video_writer(tmp_path / f"{name}.mp4", 10) as write:
+            for _ in range(3):
+                write(image[..., ::-1])
+    assert predict(model, tmp_path / "heat.mp4", tmp_path / "out").done == 3
+    drawn = cv2.VideoCapture(str(tmp_path / "out/videos/train/heat.mp4")).read()[1]
+    assert np.median(abs(drawn[..., 0].astype(int) - ramp)) < 8
+    with pytest.raises(SynthError, match="has no ir images"):
+        predict(model, tmp_path / "day.mp4", tmp_path / "other")
 
 
 def test_names_stay_text(model, video, tmp_path):

@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def choose_modality(recipe: TrainingRecipe, sources: Sequence[Dataset], tuned: Spec | None) -> str:
-    """By default that of the model being fine-tuned, or else every camera that all sources have."""
+    """By default that of the model being fine-tuned, or else each camera that all sources label."""
     if recipe.modality not in (None, *VIEWS):
         raise SynthError(
             f"Unknown --modality '{recipe.modality}'. Choose from: {', '.join(VIEWS)}."
@@ -30,7 +30,9 @@ def choose_modality(recipe: TrainingRecipe, sources: Sequence[Dataset], tuned: S
                 f"--model {recipe.model} always takes both cameras. Leave out --modality."
             )
         return "rgbt"
-    shared = {"rgb", "ir"}.intersection(*(source.modalities for source in sources))
+    shared = {"rgb", "ir"}.intersection(
+        *(source.labelled_cameras or source.modalities for source in sources)
+    )
     if not (recipe.modality or shared):
         raise SynthError("The sources have no camera in common. Give sources of one kind.")
     if tuned and shared.issuperset(VIEWS[tuned.modality]):
