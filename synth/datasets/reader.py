@@ -65,7 +65,7 @@ def open_dataset(
     if not dataset:
         errors = [problem for problem in dataset.problems if problem.severity == "error"]
         if dataset.problems:
-            raise SynthError(f"Found no images for {src}. {(errors or dataset.problems)[0]}")
+            raise SynthError(f"No frame of {src} can be read. {(errors or dataset.problems)[0]}")
         raise SynthError(f"Found no images or videos in {src}. Images are JPEG, PNG or TIFF.")
     dataset = with_file_details(dataset, decoding)
     if not quiet:
@@ -120,7 +120,7 @@ def _read_other(source: Path, given: Instructions, read_as: Modality | None) -> 
     refuse_unfinished(source)
     survey = Survey(str(source), given)
     exported = _export_report(survey.root)
-    listing = survey.listing(own_mot=exported.get("format") == "mot")
+    listing = survey.listing(exported.get("format"))
     four_channels = any(config.get("channels") == 4 for config in survey.configs.values())
     if exported.get("modality") == "rgbt" or four_channels:
         listing.items = yolo.split_pages(listing.items)

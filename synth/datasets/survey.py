@@ -66,23 +66,28 @@ class Survey:
         cameras = {camera for camera, _ in self._told.values()}
         return cameras.pop() if len(cameras) == 1 else None
 
-    def listing(self, own_mot: bool) -> Listing:
-        """The images with their labels, splits and cameras. `own_mot` is for our MOT export."""
+    def listing(self, exported_as: str | None) -> Listing:
+        """The images with their labels, splits and cameras.
+
+        `exported_as` is the format of our own export, whose report leaves nothing to guess.
+        """
         tree, problems = self._tree, list[Problem]()
-        declared = self._tell_cameras(problems)
+        declared = self._tell_cameras(problems, may_guess=exported_as is None)
         lists = self._lists()
         not_labels = {place.file for place in lists} | {each.path for each in self._sources}
         if self._suffix in (".json", ".xml"):
             tree.is_chosen_label = self._source.__eq__
         elif self._given.labels:
             tree.is_chosen_label = self._given.labels.find(tree).__contains__
-        listing = read_labels(tree, self.configs, not_labels, own_mot)
+        listing = read_labels(tree, self.configs, not_labels, exported_as == "mot")
         if self._suffix in (".json", ".xml") and not listing.names_its_images:
             raise self._not_a_source()
         if listing.names_its_images:
             leftovers.add_unnamed_images(tree, listing)
         else:
             declared += split_lists.listed_images(tree, lists, self._split_problems)
+            if not self._given.lists:
+                split_lists.refuse_folds(lists, declared)
             self._apply_splits(listing, declared)
             problems += self._split_problems
         listing.problems[:0] = problems
@@ -127,7 +132,7 @@ class Survey:
                 return self.root
         return base if base != os.path.dirname(base) else self.root
 
-    def _tell_cameras(self, problems: list[Problem]) -> list[DeclaredImage]:
+    def _tell_cameras(self, problems: list[Problem], may_guess: bool) -> list[DeclaredImage]:
         """Settle each picture's camera, and return the images that a data.yaml declares."""
         tree, told = self._tree, self._told
         tree.add(data_yaml.outside_files(tree, self._sources))
@@ -138,6 +143,8 @@ class Survey:
                 told[file] = camera, choice.frame_of(os.path.splitext(os.path.basename(file))[0])
         flagged = [camera for camera, choice in self._given.cameras.items() if choice]
         declared = list(data_yaml.declared_images(tree, self._sources, self._split_problems))
+        if not (may_guess or flagged):
+            return [image for image, _ in declared]
         if len(flagged) < 2:
             side_pictures.set_aside(tree, {*told, *(image.file for image, _ in declared)}, problems)
         for place in tree.places(*_PICTURES) if flagged else ():

@@ -40,14 +40,14 @@ def assign_cameras(
     """Settle the camera and the frame name of every image and video in the tree.
 
     `told` gives the camera, and perhaps the frame name, of files that a flag or a data.yaml names.
-    With `one_camera`, pixels alone never make two cameras of a source.
+    With `one_camera`, only folders' names and DJI's make two cameras of a source.
     """
     sampler = Sampler()
-    places = _by_names(tree, told, sampler, {})
+    places = _by_names(tree, told, sampler, {}, one_camera)
     learned = _learn(tree, places, told, sampler, one_camera, problems)
     if learned:
         tree.learn_cameras({mark.folder: camera for mark, camera in learned.items() if mark.folder})
-        places = _by_names(tree, told, sampler, learned)
+        places = _by_names(tree, told, sampler, learned, one_camera)
     if not one_camera:
         places = _name_the_rest(places, sampler, told)
     tree.settle(places)
@@ -58,6 +58,7 @@ def _by_names(
     told: Mapping[str, tuple[Modality, str]],
     sampler: Sampler,
     learned: Mapping[Mark, Modality],
+    one_camera: bool,
 ) -> list[Place]:
     places = tree.places(*IMAGE_SUFFIXES, *VIDEO_SUFFIXES)
     shots = {place.file: place for place in dji.name_shots(places)}
@@ -88,7 +89,7 @@ def _by_names(
                     places[row] = place._replace(frame=found[1])
                 else:
                     worded[found[0]][row] = found[1]
-    _trust_words(places, worded, sampler)
+    _trust_words(places, {} if one_camera else worded, sampler)
     return places
 
 
@@ -248,13 +249,14 @@ def _name_the_rest(
     only = None if has_both_cameras(named) else named[0].modality
     if only == "ir" and not told and sampler.look(named) == Look.COLOUR:
         return places  # such as photographs in a folder named thermal_plant
+    folders = {place.directory for place in named}
     settled: dict[str, Place] = {}
     camera: Modality
     for group in rest.values():
         partner = next(filter(None, (cameras.get(frame_key(place)) for place in group)), None)
         if only == "ir" and (partner or len(group) * 10 >= len(named)):
             camera = "ir" if sampler.look(group) == Look.GREY else "rgb"
-        elif partner and only:
+        elif (partner and only) or (not only and group[0].directory in folders):
             camera = "rgb" if sampler.look(group) == Look.COLOUR else "ir"
         else:
             continue

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Container
@@ -22,6 +23,8 @@ def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> 
     kinds: dict[str, tuple[bool, bool]] = {}
     suspects: dict[str, list[tuple[Place, str]]] = defaultdict(list)
     stems = set()
+    labels = {file.rpartition(".")[0] for file in tree.files(".txt", ".xml", ".json")}
+    label_stems = {fold(os.path.basename(file)) for file in labels}
     for place in tree.images():
         if (directory := place.directory) not in kinds:
             parts = [read_words(name) for name in tree.folder_names(directory)]
@@ -33,7 +36,8 @@ def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> 
         maps, drawn = kinds[directory]
         stem = fold(place.stem)
         lossless = not place.file.lower().endswith((".jpg", ".jpeg"))
-        bare = _MAP_STEM.sub("", stem) if lossless else stem
+        maps = maps and place.file.rpartition(".")[0] not in labels
+        bare = _MAP_STEM.sub("", stem) if lossless and stem not in label_stems else stem
         if (drawn or bare != stem or (maps and lossless)) and (
             place.file not in declared or bare != stem
         ):

@@ -138,6 +138,18 @@ def _at_written_path(place: Place, written: str, root: str, known: set[str]) -> 
     return next((path for path in found if without_image_suffix(path) != path), None)
 
 
+def refuse_folds(lists: Sequence[Place], declared: Sequence[DeclaredImage]) -> None:
+    """Several lists of one split may be joined, unless they belong to rival ways of splitting."""
+    several = len({(place.split, place.modality) for place in lists}) < len(lists)
+    named = [place for place in lists if read_words(place.stem).others]
+    if several and named and len({file for file, _ in declared}) < len(declared):
+        names = ", ".join(os.path.basename(place.file) for place in lists[:6])
+        raise SynthError(
+            f"The lists in {named[0].directory} put one image in several splits ({names}). Name "
+            "those to follow with --lists."
+        )
+
+
 def apply_splits(
     items: Sequence[ListedImage],
     declared: Sequence[DeclaredImage],
