@@ -58,8 +58,7 @@ def list_files(folder: str, dangling: list[str] | None = None) -> list[str]:
     """
     files: list[str] = []
 
-    def walk(current: str, ancestors: tuple[str, ...]) -> None:
-        real = os.path.realpath(current)
+    def walk(current: str, real: str, ancestors: tuple[str, ...]) -> None:
         if real in ancestors:  # a link back to a folder above
             return
         if len(ancestors) > MAX_FOLDER_DEPTH or len(files) > MAX_FILES:
@@ -76,11 +75,13 @@ def list_files(folder: str, dangling: list[str] | None = None) -> list[str]:
                     if dangling is not None:
                         dangling.append(entry.path)
                 elif entry.is_dir():
-                    walk(entry.path, (*ancestors, real))
+                    inner = os.path.join(real, entry.name)
+                    inner = os.path.realpath(inner) if entry.is_symlink() else inner
+                    walk(entry.path, inner, (*ancestors, real))
                 elif entry.is_file():
                     files.append(entry.path)
 
-    walk(folder, ())
+    walk(folder, os.path.realpath(folder), ())
     return sorted(files)
 
 
@@ -137,7 +138,8 @@ class Tree:
 
     def places(self, *suffixes: str) -> list[Place]:
         aside = {place.file for place in self.set_aside}
-        return [self.place(file) for file in self.files(*suffixes) if file not in aside]
+        settled = self._settled.get
+        return [settled(f) or self.place(f) for f in self.files(*suffixes) if f not in aside]
 
     def images(self) -> list[Place]:
         return self.places(*IMAGE_SUFFIXES)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 from synth.core.frame import MODALITIES, Modality
 from synth.datasets.dataset import BorrowedLabels, CameraFile, UnknownLabels
@@ -28,7 +30,7 @@ def drop_unlabelled_copies(items: list[ListedImage], problems: list[Problem]) ->
         return items
     by_frame = {(place.modality, frame_key(place)): place for place in labelled}
     by_numbers: dict[Hashable, list[Place]] = defaultdict(list)
-    for place in labelled:
+    for place in sorted(labelled, key=lambda place: place.file):
         by_numbers[place.modality, numbers_of(place)].append(place)
     series: dict[Hashable, list[Place]] = defaultdict(list)
     in_use = set(map(_series, labelled))
@@ -39,11 +41,16 @@ def drop_unlabelled_copies(items: list[ListedImage], problems: list[Problem]) ->
                 twin_of[place.file] = twin
             elif _series(place) not in in_use:
                 series[_series(place)].append(place)
-    sampler = Sampler()
+    judge = _TwinJudge()
     for places in series.values():
-        found = ((p, by_numbers.get((p.modality, numbers_of(p)), [])) for p in places)
-        pairs = [(p, min(near[:64], key=lambda q: _distance(p, q))) for p, near in found if near]
-        if len(pairs) * 2 >= len(places) and _are_twins(pairs, len(places), sampler):
+        pairs = []
+        for place in places:
+            if near := by_numbers.get((place.modality, numbers_of(place))):
+                # Sorted by path, so a twin's folder is among the nearest.
+                at = bisect_left(near, (place.file,))
+                nearest = near[max(at - 2, 0) : at + 2]
+                pairs.append((place, min(nearest, key=partial(_distance, place))))
+        if len(pairs) * 2 >= len(places) and judge.are_twins(pairs, len(places)):
             twin_of.update(dict.fromkeys((place.file for place in places), pairs[0][1]))
     reported = set()
     for file, twin in twin_of.items():
@@ -66,14 +73,25 @@ def _distance(one: Place, other: Place) -> int:
     return len(set(words(one.file)) ^ set(words(other.file)))
 
 
-def _are_twins(pairs: Sequence[tuple[Place, Place]], count: int, sampler: Sampler) -> bool:
-    one, other = pairs[0]
-    differing = set(words(one.folder + one.stem)) ^ set(words(other.folder + other.stem))
-    if all(map(str.isdecimal, differing)) or not CONTENT_WORDS.isdisjoint(differing):
-        return False
-    looks = {sampler.look(side) for side in zip(*pairs, strict=True)}
-    same_stems = one.stem == other.stem and len(pairs) == count >= _MIN_SAME_NAMES
-    return same_stems or len(looks) > 1 or sampler.show_the_same(pairs)
+class _TwinJudge:
+    """Decides once for each way in which two names can differ, since that decodes pictures."""
+
+    def __init__(self) -> None:
+        self._sampler = Sampler()
+        self._look_alike: dict[frozenset[str], bool] = {}
+
+    def are_twins(self, pairs: Sequence[tuple[Place, Place]], count: int) -> bool:
+        one, other = pairs[0]
+        differing = set(words(one.folder + one.stem)) ^ set(words(other.folder + other.stem))
+        key = frozenset(word for word in differing if not word.isdecimal())
+        if not key or not CONTENT_WORDS.isdisjoint(key):
+            return False
+        if one.stem == other.stem and len(pairs) == count >= _MIN_SAME_NAMES:
+            return True
+        if key not in self._look_alike:
+            looks = {self._sampler.look(side) for side in zip(*pairs, strict=True)}
+            self._look_alike[key] = len(looks) > 1 or self._sampler.show_the_same(pairs)
+        return self._look_alike[key]
 
 
 def share_labels(root: str, frames: Sequence[Cameras], problems: list[Problem]) -> None:

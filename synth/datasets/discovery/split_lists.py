@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from synth.core.errors import SynthError
 from synth.datasets.discovery.choices import FileChoice
 from synth.datasets.discovery.finder import ImageFinder, Mention
 from synth.datasets.discovery.listing import ListedImage
