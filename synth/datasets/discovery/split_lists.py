@@ -46,8 +46,9 @@ def find_lists(tree: Tree, choice: FileChoice, problems: list[Problem]) -> list[
     for split in ("train", "val", "test") if not chosen else ():
         own = [place for place in in_main or lists if place.split == split]
         chosen += [p for p in own if not read_words(p.stem).others] or own
+    followed = {place.file for place in chosen}
     for place in lists:
-        if place.file not in {p.file for p in chosen} and not in_main:
+        if place.file not in followed and not in_main:
             message = "is a list of images that is not read. To follow it, name it with --lists"
             problems.append(warning("unused-list", place.file, message))
     return chosen

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from xml.etree.ElementTree import Element
@@ -38,7 +38,7 @@ from synth.datasets.rows import bounds
 
 _EDGES = ("xtl", "ytl", "xbr", "ybr")
 _FRAME_STEM = re.compile(r"frame_(\d+)")
-_MAX_FRAMES = 10_000_000
+MAX_TRACK_FRAMES = 10_000_000
 
 
 def _numbers(element: Element, *names: str) -> list[float]:
@@ -96,8 +96,6 @@ def _track_shapes(track: Element, number: int, step: int) -> Iterator[tuple[int,
     name = track.get("label", "").strip()
     keys = sorted(((int(each.attrib["frame"]), each) for each in track), key=lambda key: key[0])
     for (frame, element), (later, following) in pairwise([*keys, *keys[-1:]]):
-        if not 0 <= frame <= later <= _MAX_FRAMES:
-            raise ValueError
         if element.get("outside") == "1":
             continue
         shape = _shape(f"track {track.get('id')}, frame {frame}", name, element)
@@ -126,25 +124,27 @@ class _Task:
         step = re.search(r"step=(\d+)", meta.findtext("frame_filter") or "")
         self.step = max(int(step[1]), 1) if step else 1
         self.start = int(meta.findtext("start_frame") or 0)
-        self.stop = int(meta.findtext("stop_frame") or _MAX_FRAMES)
+        self.stop = int(meta.findtext("stop_frame") or MAX_TRACK_FRAMES)
         self.shapes: dict[int, list[DrawnShape]] = defaultdict(list)
 
     def covers(self, frame: int) -> bool:
         return frame in self.shapes or frame in range(self.start, self.stop + 1, self.step)
 
 
-def _tasks(by: Place, root: Element) -> list[_Task]:
+def _task(by: Place, root: Element) -> _Task:
     metas = [*root.iterfind("meta//task"), *root.iterfind("meta/job")]
-    tasks = {meta.findtext("id"): _Task(by, meta, root) for meta in metas}
-    tasks = tasks or {None: _Task(by, None, root)}
-    if len(tasks) > 1:
+    if len(metas) > 1:
         message = "holds the tracks of several videos. Export each task from CVAT on its own"
         raise bad_file("unreadable-label", by.file, message)
-    (task,) = tasks.values()
+    task = _Task(by, metas[0] if metas else None, root)
+    frames = [[int(shape.attrib["frame"]) for shape in track] for track in root.iterfind("track")]
+    if sum(max(each) - min(each) for each in frames if each) > MAX_TRACK_FRAMES * task.step:
+        message = f"has tracks of over {MAX_TRACK_FRAMES:,} frames in all. Export it in parts"
+        raise bad_file("unreadable-label", by.file, message)
     for number, track in enumerate(root.iterfind("track"), 1):
         for frame, shape in _track_shapes(track, number, task.step):
             task.shapes[frame].append(shape)
-    return [task]
+    return task
 
 
 def _frames_of(
@@ -178,9 +178,11 @@ def _track_items(
         while directory.startswith(tree.root) and directory != os.path.dirname(directory):
             below[directory].append(place)
             directory = os.path.dirname(directory)
+    neighbours = Counter(task.by.directory for task in tasks)
     for task in tasks:
         names = (task.by.stem, os.path.splitext(task.source)[0])
-        keys = [task.by.directory, *(f"/{fold(name)}" for name in names)]
+        keys = [task.by.directory] * (neighbours[task.by.directory] == 1)
+        keys += [f"/{fold(name)}" for name in names]
         keys += [tree.root] * (len(tasks) == 1)
         found = (_frames_of(task, tree, below.get(key, []), problems) for key in keys)
         frames = next(filter(None, found), {})
@@ -216,7 +218,7 @@ def read(tree: Tree) -> Listing | None:
                 split = read_words(image.get("subset", "")).split or by.split
                 stills.append((by._replace(split=split), _image_drawing(image)))
             if root.find("track") is not None:
-                tasks += _tasks(by, root)
+                tasks.append(_task(by, root))
         except SHAPE_ERRORS as error:
             message = "has an <image> without a name, or a <track> whose frames are not numbered"
             raise bad_file("unreadable-label", file, message) from error

@@ -19,7 +19,8 @@ EDGES = 'xtl="20" ytl="16" xbr="36" ybr="40"'
 
 def cvat(body, meta=""):
     labels = "<label><name>person</name></label><label><name>car</name></label>"
-    return f"<annotations><meta><task>{meta}<labels>{labels}</labels></task></meta>{body}</annotations>"
+    task = f"<task>{meta}<labels>{labels}</labels></task>"
+    return f"<annotations><meta>{task}</meta>{body}</annotations>"
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,8 @@ def test_cvat_tracks_without_their_pictures(read):
 
 
 def voc(box, extra="", head=""):
-    return f"{head}<annotation><object><name>car</name><bndbox>{box}</bndbox>{extra}</object></annotation>"
+    thing = f"<object><name>car</name><bndbox>{box}</bndbox>{extra}</object>"
+    return f"{head}<annotation>{thing}</annotation>"
 
 
 def test_cvat_rotation_in_voc(read):
