@@ -208,7 +208,7 @@ class _Exporter:
             labelled_px = image.size_px
         boxes = dataset.boxes(index, camera, labelled_px, problems)
         if are_unknown(boxes, labelled_px):
-            message = "is left out: only its twin is labelled, and those boxes do not fit it"
+            message = "is left out: it was never labelled, so it cannot serve as background"
             raise BadData(warning("unlabelled-twin", str(dataset.path(index, camera)), message))
         if boxes.instance_id is not None and self.target.needs_outlines(boxes):
             mask = dataset.mask(index, camera)

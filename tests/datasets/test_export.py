@@ -257,5 +257,5 @@ def test_an_unlabelled_twin_is_not_exported_as_background(make, tmp_path):
     source = make(files | {f"{name}_V.JPG": np.full((300, 400, 3), (200, 90, 30), np.uint8)})
     report = export_dataset(source, tmp_path / "default")
     assert (report["modality"], report["boxes"]) == ("ir", {"car": 1})
-    with pytest.raises(SynthError, match="only its twin is labelled"):
+    with pytest.raises(SynthError, match="never labelled"):
         export_dataset(source, tmp_path / "visible", modality="rgb")

@@ -11,9 +11,10 @@ from synth.core.boxes import NO_CLASS, Boxes
 from synth.datasets import outlines
 from synth.datasets.rows import box_corners
 
+# Until the file is put together, ' stands for ", which the job's journal would have to escape.
 _ANNOTATION = (
-    '{"image_id":%d,"category_id":%d,"bbox":[%s,%s,%.3f,%.3f],"area":%.2f,"iscrowd":%d,'
-    '"segmentation":%s,"id":'
+    "\n{'image_id':%d,'category_id':%d,'bbox':[%s,%s,%.3f,%.3f],'area':%.2f,'iscrowd':%d,"
+    "'segmentation':%s,'id':%%d},"
 )
 
 
@@ -24,7 +25,7 @@ def _run_lengths(rings: Sequence[np.ndarray], size_px: tuple[int, int]) -> str:
     flat = [np.ravel(ring).astype(float).tolist() for ring in rings]
     counts = mask.merge(mask.frPyObjects(flat, height, width))["counts"]
     text = counts.decode() if isinstance(counts, bytes) else counts
-    return json.dumps({"size": [height, width], "counts": text}, separators=(",", ":"))
+    return f"{{'size':[{height},{width}],'counts':'{json.dumps(text)[1:-1]}'}}"
 
 
 def annotation_texts(
@@ -34,11 +35,11 @@ def annotation_texts(
     target_ids: Sequence[int],
     rings: Sequence[Sequence[np.ndarray]] | None,
 ) -> list[str]:
-    """Each annotation's JSON up to its id, which `CocoDocument` adds. Category ids count from 1.
+    """Each annotation's JSON, with a place for the id that `CocoDocument` gives it.
 
-    pycocotools cannot make a mask without a segmentation, so a plain box gets its rectangle. An
-    evaluator applies a crowd region to its own category only, so a region without a class is
-    repeated for each of `target_ids`.
+    Category ids count from 1. pycocotools cannot make a mask without a segmentation, so a plain
+    box gets its rectangle. An evaluator applies a crowd region to its own category only, so a
+    region without a class is repeated for each of `target_ids`.
     """
     texts = []
     columns = boxes.xyxy.tolist(), boxes.class_id.tolist(), boxes.ignore.tolist()
@@ -56,7 +57,7 @@ def annotation_texts(
         else:
             shape = f"[[{left},{top},{right},{top},{right},{bottom},{left},{bottom}]]"
         if boxes.score is not None:
-            shape += f',"score":{boxes.score[row]:.6g}'
+            shape += f",'score':{boxes.score[row]:.6g}"
         for category in target_ids if class_id == NO_CLASS else (class_id,):
             texts.append(
                 _ANNOTATION
@@ -72,12 +73,12 @@ class CocoDocument:
         self._classes = classes
         self._images, self._annotations, self._count = bytearray(), bytearray(), 0
 
-    def add(self, record: Sequence[str]) -> None:
-        """Take an image's JSON, followed by its `annotation_texts`."""
-        self._images += f"\n{record[0]},".encode()
-        numbered = enumerate(record[1:], self._count + 1)
-        self._annotations += "".join([f"\n{text}{number}}}," for number, text in numbered]).encode()
-        self._count += len(record) - 1
+    def add(self, image: str, annotations: str) -> None:
+        """Take an image's JSON, and its `annotation_texts` joined together."""
+        self._images += f"\n{image},".encode()
+        first, self._count = self._count + 1, self._count + annotations.count("%d")
+        numbered = annotations % tuple(range(first, self._count + 1))
+        self._annotations += numbered.replace("'", '"').encode()
 
     def content(self) -> bytes:
         named = enumerate(self._classes, 1)

@@ -111,13 +111,13 @@ class Coco(Target):
         name, (width, height) = json.dumps(stem + image.encoded.suffix), image.size_px
         entry = f'{{"id":{number + 1},"file_name":{name},"width":{width},"height":{height}}}'
         texts = coco.annotation_texts(number + 1, image.size_px, boxes, self.target_ids, rings)
-        return {}, [entry, *texts]
+        return {}, (entry, "".join(texts))
 
     def set_files(self, records: Iterable[tuple[str, Any]]) -> Files:
         documents = {split: coco.CocoDocument(self.classes) for split in SPLITS}
         splits = set()
         for split, record in records:
-            documents[split].add(record)
+            documents[split].add(*record)
             splits.add(split)
         return {
             f"annotations/instances_{split}.json": documents.pop(split).content()

@@ -129,12 +129,14 @@ def _exif_has_position(block: bytes) -> bool:
         return True  # what cannot be read cannot be cleared
 
 
-def _jpeg_has_position(content: bytes) -> bool:
+def _jpeg_has_position(content: bytes, tagged: bool) -> bool:
     # Every EXIF block counts, also those of the previews that follow the picture.
     at = -1
     while (at := content.find(_EXIF, at + 1)) >= 0:
         if _exif_has_position(content[at : at + (1 << 16)]):
             return True
+    if not tagged:
+        return False
     if b"<rdf:" in content and _POSITION_WORDS.search(content):
         return True
     return b"FLIR\0" in content and radiometric.FLIR_POSITION in radiometric.flir_records(content)
@@ -154,5 +156,9 @@ def _other_has_position(content: bytes, header: images.Header) -> bool:
 def without_position(content: bytes, header: images.Header) -> bytes | None:
     """The same picture with no place in its tags, or None if it has to be encoded again."""
     if header.format == "JPEG":
-        return jpeg.without_metadata(content) if _jpeg_has_position(content) else content
+        return (
+            jpeg.without_metadata(content)
+            if _jpeg_has_position(content, header.tagged)
+            else content
+        )
     return None if _other_has_position(content, header) else content

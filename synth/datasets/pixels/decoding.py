@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth.config.layers import did_you_mean
 from synth.core.errors import SynthError
 from synth.datasets.pixels import camera_tags, images, palettes, radiometric
 from synth.datasets.problems import bad_file
@@ -25,6 +24,8 @@ class Decoding:
         if self.palette == palettes.AUTO:
             return
         if self.palette.removesuffix(palettes.REVERSED) not in (names := palettes.palette_names()):
+            from synth.config.layers import did_you_mean  # it loads pydantic
+
             raise SynthError(
                 f"Unknown palette '{self.palette}'. {did_you_mean(self.palette, names)}"
             )

@@ -14,6 +14,7 @@ _FRAMES = (0xC0, 0xC1, _PROGRESSIVE)
 _BETWEEN_SCANS = (_SCAN, _HUFFMAN, 0xDB, 0xDC, 0xDD)
 _MARKER_IN_SCAN = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _ZEROS = bytes(64)
+_STRIDE = 16  # a first look at every 16th byte is several times quicker
 
 
 class Segment(NamedTuple):
@@ -82,7 +83,7 @@ def is_damaged(content: bytes, thorough: bool) -> bool:
     A run of zeros, as a failed copy leaves, is always looked for. Other bytes that no encoder
     writes take longer to find, and are looked for if `thorough`.
     """
-    if not thorough and _ZEROS not in content:
+    if not thorough and _ZEROS[::_STRIDE] not in content[::_STRIDE]:
         return False
     found = list(segments(content))
     frame = next((segment for segment in found if segment.marker in _FRAMES), None)
