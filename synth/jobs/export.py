@@ -27,9 +27,11 @@ from synth.datasets.pixels.tone import ToneMap
 from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset
 from synth.datasets.related import derived_meta
+from synth.runner.local_pool import usable_cores
 from synth.runner.run import Files, FinishedItem, ItemResult, Job, RunOptions, run_job
 
 ExportSource = str | os.PathLike[str] | Dataset
+_SMALL_IMAGE_BYTES = 64 << 10
 _IN_LABEL_FILES = ("xyxy", "class_id", "ignore", "corners", "polygons", "score")
 
 
@@ -123,8 +125,6 @@ def export_dataset(
     exporter = _Exporter(
         sources, frames, modality, class_map, target, tone, skip_bad, clip_renames(sources)
     )
-    if workers is None and exporter.only_copies():
-        workers = 1  # sending the bytes back from workers costs more than they save
     job = Job(
         "export",
         len(frames),
@@ -133,7 +133,16 @@ def export_dataset(
         finish=finish,
         sources=[path for source in sources for path in (source.root, *source_paths(source))],
     )
-    run_job(job, Path(out), RunOptions(workers, resume, overwrite, progress=progress))
+    run_job(
+        job,
+        Path(out),
+        RunOptions(
+            exporter.useful_workers() if workers is None else workers,
+            resume,
+            overwrite,
+            progress=progress,
+        ),
+    )
     return report
 
 
@@ -185,13 +194,22 @@ class _Exporter:
                 raise _stop(errors[0], "--skip-bad --resume")
         return ItemResult(files, {key: count for key, count in counts.items() if count}, record)
 
-    def only_copies(self) -> bool:
-        """Whether a few frames spread over the job all need neither decoding nor tracing."""
-        try:
-            frames = (self._outgoing(n, [], defaultdict(int)) for n in spread(len(self.frames), 5))
-            return all(frame.image.copied and frame.boxes.polygons is None for frame in frames)
-        except BadData:
-            return False
+    def useful_workers(self) -> int | None:
+        """Fewer than every core if a few frames spread over the job are only copied.
+
+        The driver writes every file, so it can use one helper for the labels, and none where
+        receiving the images would cost more than reading them.
+        """
+        largest = 0
+        for number in spread(len(self.frames), 5):
+            try:
+                frame = self._outgoing(number, [], defaultdict(int))
+            except BadData:
+                return None
+            if not frame.image.copied or frame.boxes.polygons is not None:
+                return None
+            largest = max(largest, len(frame.image.encoded.content))
+        return min(2, usable_cores()) if largest < _SMALL_IMAGE_BYTES else 1
 
     def _outgoing(
         self, number: int, problems: list[Problem], counts: dict[str, int]
