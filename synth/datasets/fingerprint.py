@@ -13,12 +13,20 @@ from synth.datasets.dataset import Dataset
 
 
 def source_paths(dataset: Dataset) -> list[Path]:
-    """What an output may not overlap: the root, and images that its lists name elsewhere."""
+    """What an output may not overlap: the root, and images or labels that lie elsewhere."""
     if dataset.root.is_file():  # one image or video, beside which the output may go
         return [dataset.root]
-    files = {picture.file for entry in dataset.entries for picture in entry.pictures.values()}
+    pictures = [picture for entry in dataset.entries for picture in entry.pictures.values()]
+    files = {picture.file for picture in pictures}
+    labels = {picture.labels.file for picture in pictures if picture.labels}
+    elsewhere = sorted(
+        file for file in labels if file and not file.startswith(f"{dataset.root}{os.sep}")
+    )
+    if len(elsewhere) > 1:  # a file for each frame
+        elsewhere = sorted(set(map(os.path.dirname, elsewhere)))
     folders = sorted({os.path.dirname(file) for file in files if file})
-    return [dataset.root, *map(Path, folders)] if folders else []  # none for frames in memory
+    paths = [dataset.root, *map(Path, folders + elsewhere)]
+    return paths if folders else []  # none for frames in memory
 
 
 def fingerprint(dataset: Dataset) -> str:

@@ -19,6 +19,7 @@ from synth.core.seeding import generator
 from synth.datasets.dataset import Dataset
 from synth.datasets.reader import open_dataset
 from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.no_data import split_no_data, with_no_data
 from synth.runner.run import RunOptions, Summary
 
 COPY_SUFFIX = "_distorted"  # of a distorted frame's stem and clip, when the clean one is kept too
@@ -66,15 +67,15 @@ def _maps(frame: Frame, sensor: Modality) -> dict[str, np.ndarray]:
 
 
 def _picture(frame: Frame, sensor: Modality, view: View) -> Picture:
-    boxes = view.boxes
+    boxes, (image, no_data) = view.boxes, split_no_data(view.image)
     return Picture(
-        view.image,
+        image,
         boxes.xyxy,
         boxes.corners,
         boxes.polygons,
         view.mask,
         boxes.instance_id,
-        _maps(frame, sensor),
+        _maps(frame, sensor) | no_data,
         boxes.ignore,
     )
 
@@ -119,8 +120,10 @@ def distort_frame(frame: Frame, recipe: Recipe, seed: int = 0, epoch: int = 0) -
     for sensor, view in frame.views.items():
         if sensor in record:
             picture = getattr(result, sensor)
-            moved = View(picture.image, _moved_boxes(view.boxes, picture), picture.mask)
-            frame = replace(frame, **{sensor: moved, **picture.maps})
+            maps = dict(picture.maps)
+            image = with_no_data(picture.image, maps)
+            moved = View(image, _moved_boxes(view.boxes, picture), picture.mask)
+            frame = replace(frame, **{sensor: moved, **maps})
     return frame
 
 
@@ -169,7 +172,7 @@ def _check_sensors(dataset: Dataset, recipe: Recipe) -> None:
 
 
 def distort_dataset(
-    src: Path | str,
+    src: Path | str | Dataset,
     out: Path | str,
     *,
     preset: str | None = None,
@@ -194,6 +197,7 @@ def distort_dataset(
     if seed < 0:
         raise SynthError(f"The seed is 0 or more, not {seed}.")
     dataset = open_dataset(src)
+    dataset.require_labels()
     _check_sensors(dataset, recipe)
     strengths = {f"{n}:{level}": augment.strength(n, level) for n, level in recipe.choices}
     job = FrameJob.over(

@@ -114,7 +114,9 @@ def _encode(
     make: Callable[[Any], Any], classes: list[str], format: ImageFormat, quality: int, item: Any
 ) -> ItemResult:
     frame, own_counts, originals, copied = as_made(make(item))
-    boxes = list(frame.views.values())[-1].boxes  # a pair's objects count once, by the thermal view
+    # A pair's objects count once: by the thermal view, unless only the other has labels.
+    views = list(frame.views.values())
+    boxes = next((view for view in views[::-1] if not view.boxes.ignore.all()), views[-1]).boxes
     counts = Counter({"frames": 1, f"split/{frame.split}": 1, "ignored": int(boxes.ignore.sum())})
     counts["night"] = int(bool(frame.meta.get("night")))
     counts.update(f"boxes/{classes[class_id]}" for class_id in boxes.class_id[~boxes.ignore])

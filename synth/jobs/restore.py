@@ -9,8 +9,10 @@ from typing import Any
 import augment
 from synth.core.errors import as_synth_error
 from synth.core.frame import MODALITIES, Frame
+from synth.datasets.dataset import Dataset
 from synth.datasets.reader import open_dataset
 from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.no_data import split_no_data, with_no_data
 from synth.runner.run import RunOptions, Summary
 
 
@@ -19,9 +21,12 @@ def restore_frame(frame: Frame, always: bool = False) -> Frame:
     views: dict[str, Any] = {}
     record = {}
     for sensor, view in frame.views.items():
+        filled, no_data = split_no_data(view.image)
         with as_synth_error(augment.AugmentError, f"Frame {frame.stem}: "):
-            image, record[sensor] = augment.restore(view.image, always)
-        views[sensor] = replace(view, image=image) if record[sensor] else view
+            image, record[sensor] = augment.restore(filled, always)
+        views[sensor] = (
+            replace(view, image=with_no_data(image, no_data)) if record[sensor] else view
+        )
     return replace(frame, **views, meta={**frame.meta, "restoration": record})
 
 
@@ -32,7 +37,7 @@ def _restore_item(always: bool, _index: int, frame: Frame) -> tuple[Frame, Count
 
 
 def restore_dataset(
-    src: Path | str,
+    src: Path | str | Dataset,
     out: Path | str,
     *,
     always: bool = False,
@@ -44,8 +49,10 @@ def restore_dataset(
     progress: bool = False,
 ) -> Summary:
     """Write a restored copy of `src`. The arguments are the flags of `synth restore`."""
+    dataset = open_dataset(src)
+    dataset.require_labels()
     job = FrameJob.over(
-        open_dataset(src),
+        dataset,
         name="restore",
         make=partial(_restore_item, always),
         keep=MODALITIES,

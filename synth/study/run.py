@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from synth.config.layers import Overrides, did_you_mean
 from synth.core.errors import SynthError, needs_extra
 from synth.datasets.rows import class_key
+from synth.detect.labels import frame_labels
 from synth.detect.metrics import FrameResult, score_detections
 from synth.runner.job import RunOptions
 from synth.study.checks import concerning, refuse_empty, usable_frames
@@ -215,7 +216,12 @@ class _Run:
             return scored
         detect, reference = trainer.load(folder, test)
         results = [
-            FrameResult(frame.views[reference].boxes, detect(frame), frame.meta) for frame in test
+            FrameResult(
+                frame_labels(frame, test.cameras, test.classes, test.classes),
+                detect(frame),
+                frame.meta,
+            )
+            for frame in test
         ]
         scores = score_detections(results, test.classes)
         pictures = galleries(test, reference, results, scores["confidence"])

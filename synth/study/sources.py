@@ -21,10 +21,11 @@ from synth.datasets.fingerprint import source_paths
 from synth.datasets.problems import read_text
 from synth.datasets.reader import open_dataset
 from synth.datasets.rows import class_key
+from synth.detect.storage import SHIPPED_NAME, model_path
 from synth.jobs.render import render_dataset
 from synth.study.frames import Selection
 from synth.study.leaks import GivenModel
-from synth.study.spec import SourceSpec, Study, TranslatorTraining
+from synth.study.spec import READING, SourceSpec, Study, TranslatorTraining
 from synth.study.workspace import Workspace, digest
 
 RENDERED_FRAMES = 2000  # unless the study or the environment says otherwise
@@ -41,7 +42,8 @@ class SourceMaker:
     device: str | None
     progress: bool
     say: Callable[[str], None]
-    _datasets: dict[Path, Dataset] = field(default_factory=dict)
+    _datasets: dict[str, Dataset] = field(default_factory=dict)
+    _rendered_to: set[Path] = field(default_factory=set)
     _selections: dict[tuple[str, str], Selection] = field(default_factory=dict)
     _models: dict[Path, GivenModel] = field(default_factory=dict)
 
@@ -49,7 +51,10 @@ class SourceMaker:
         return self.folder / Path(text).expanduser()
 
     def model(self, text: str) -> GivenModel:
-        if (path := self.path(text)) not in self._models:
+        path = self.path(text)
+        if text == SHIPPED_NAME and not path.exists():
+            path = model_path(text)
+        if path not in self._models:
             self.workspace.reads([path])
             self._models[path] = GivenModel.read(path)
         return self._models[path]
@@ -86,13 +91,15 @@ class SourceMaker:
             self._selections[key] = make[source.kind](source, split)
         return self._selections[key]
 
-    def _open(self, path: Path) -> Dataset:
-        if path not in self._datasets:
-            self._datasets[path] = open_dataset(path)
-        return self._datasets[path]
+    def _open(self, path: Path, **reading: Any) -> Dataset:
+        if (key := repr((path, reading))) not in self._datasets:
+            self._datasets[key] = open_dataset(path, **reading)
+        return self._datasets[key]
 
     def _opened(self, source: SourceSpec, split: str) -> Selection:
-        dataset = self._open(self.path(str(source.data)))
+        reading = source.model_dump(include=READING, exclude_defaults=True)
+        dataset = self._open(self.path(str(source.data)), **reading)
+        dataset.require_labels()
         self.workspace.reads(source_paths(dataset))
         return self._narrowed(dataset, source, split, str(source.data), source.frames)
 
@@ -109,9 +116,10 @@ class SourceMaker:
         models = EmbeddedFrames(config, 0).model_fingerprints
         key = digest("render", config.model_dump(mode="json"), source.seed, models)
         out = self.workspace.place("data", config.name, key)
-        if out not in self._datasets:
+        if out not in self._rendered_to:
             self.say(f"Rendering {config.frames:,} frames of {config.name} to {out}")
             render_dataset(config, out, seed=source.seed, **self._job_options())
+            self._rendered_to.add(out)
         changes = "".join(f", {key}={value}" for key, value in source.set.items())
         return self._narrowed(self._open(out), source, split, f"rendered {config.name}{changes}")
 

@@ -16,8 +16,9 @@ from synth.datasets.rows import class_key
 MAX_SOURCES = 1000  # that one condition reaches by following names
 MAX_SOURCE_DEPTH = 16
 _SELECTING = {"split", "only", "frames", "grey", "rename"}
+READING = {"read_as", "rgb_files", "ir_files", "labels", "lists", "palette", "radiometric"}
 _KEYS_OF_KIND = {
-    "data": _SELECTING,
+    "data": _SELECTING | READING,
     "render": _SELECTING | {"seed", "set"},
     "translate": {"model", "translator", "signatures", "masks", "seed"},
     "mix": set(),
@@ -61,6 +62,13 @@ class SourceSpec(_StudySection):
     mix: SourceList | None = None
     use: str | None = None
 
+    read_as: Literal["rgb", "ir"] | None = None
+    rgb_files: NameList | None = None
+    ir_files: NameList | None = None
+    labels: NameList | None = None
+    lists: NameList | None = None
+    palette: str = "auto"
+    radiometric: bool = False
     split: Literal["train", "val", "test", "all"] | None = None
     only: NameList | None = None
     frames: Annotated[int, Field(ge=1)] | None = None
@@ -91,7 +99,7 @@ class SourceSpec(_StudySection):
 
 
 class DetectorChoice(_StudySection):
-    model: Literal["probe", "yolov8n", "egd", "vifm", "ian"] = "probe"
+    model: Literal["probe", "centre", "yolov8n", "egd", "vifm", "ian"] = "probe"
     steps: Annotated[int, Field(ge=1, le=10**8)] = 1000
     weights: str | None = None
     modality: Literal["rgb", "ir", "rgbt"] | None = None

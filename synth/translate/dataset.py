@@ -98,6 +98,8 @@ def translate_dataset(
         raise SynthError(f"{file} refines thermal frames: it takes no --label-with or --zoom.")
     if labeller:
         _refuse_relabelling(dataset)
+    else:
+        dataset.require_labels()
     classes = list(labeller.classes) if labeller else dataset.classes
     signatures = signatures and not refines
     vary = (model is None if vary is None else vary) and not refines

@@ -11,6 +11,7 @@ from cyclegan.masks import box_window
 from synth.core.errors import SynthError
 from synth.core.frame import Modality, View
 from synth.datasets.inspection.sheets import spread
+from synth.datasets.pixels.tone import ToneMap
 from synth.datasets.reader import Dataset
 from synth.translate.sources import DatasetLike, known_masks, open_camera, render_manifest
 
@@ -35,9 +36,15 @@ def training_frames(src: DatasetLike, modality: Modality) -> Dataset:
     return dataset
 
 
+def _scene_ends(image: np.ndarray) -> np.ndarray:
+    """Its black and white, without borders, dead pixels and no-data."""
+    return image if image.dtype == np.uint8 else np.array(ToneMap().window(image), image.dtype)
+
+
 def thermal_window(datasets: Sequence[Dataset]) -> Window:
     def fit(most: int) -> Window:
-        return Window.fit(d.image(i, "ir") for d in datasets for i in spread(len(d), most))
+        images = (d.image(i, "ir") for d in datasets for i in spread(len(d), most))
+        return Window.fit(map(_scene_ends, images))
 
     window = fit(8)
     return window if window.dtype == "uint8" else fit(WINDOW_SAMPLE)

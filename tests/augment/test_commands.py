@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import augment
 import synth
 from synth import Boxes, Frame, SynthError, View
 from synth.jobs.distort import distort_frame, make_recipe
 from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.restore import restore_frame
 from synth.runner.run import RunOptions
 
 
@@ -145,3 +147,20 @@ def test_a_mistake_writes_nothing(source, tmp_path, options, message):
     with pytest.raises(SynthError, match=message):
         synth.distort_dataset(source, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("fill", [np.uint16(0), np.float32("nan"), np.float32(-9999)])
+def test_a_border_neither_strengthens_noise_nor_is_filled(scene, fill):
+    clean = (7000 + scene.astype(np.uint16)).astype(fill.dtype)
+    bordered = clean.copy()
+    bordered[:, :30] = fill
+    frames = (Frame("a", "train", ir=View(image)) for image in (clean, bordered))
+    plain, noisy = (distort_frame(f, augment.Recipe.only("gaussian_noise:3")) for f in frames)
+    errors = [(f.ir.image - clean.astype(float))[:, 40:].std() for f in (plain, noisy)]
+    assert errors[1] == pytest.approx(errors[0], rel=0.15)
+    restored = restore_frame(noisy)
+    assert restored.meta["restoration"]["ir"]
+    for frame in (noisy, restored):
+        assert np.array_equal(frame.ir.image[:, :30], bordered[:, :30], equal_nan=True)
+    shaken = distort_frame(noisy, augment.Recipe.only("jitter:2")).ir.image
+    assert shaken.dtype == fill.dtype and (shaken[:, 80:] > 6500).all()

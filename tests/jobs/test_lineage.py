@@ -42,7 +42,8 @@ def test_copies_are_known_and_strangers_with_the_same_names_and_boxes_are_not(tm
     assert seen_frames(lineage, write_frames(tmp_path / "others", range(10, 14))) == []
     assert seen_frames(lineage, write_frames(tmp_path / "mixed", [9, 3, 8, 0], ".jpg", 2)) == [1, 3]
     synth.distort_dataset(tmp_path / "trained", tmp_path / "shaken", only="jitter:5", workers=1)
-    synth.restore_dataset(tmp_path / "shaken", tmp_path / "last", always=True, workers=1)
+    synth.export_dataset(tmp_path / "shaken", tmp_path / "voc", format="voc")
+    synth.restore_dataset(tmp_path / "voc", tmp_path / "last", always=True, workers=1)
     assert seen_frames(lineage, synth.open_dataset(tmp_path / "last")) == [0, 1, 2, 3]
 
 

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from synth.datasets.pixels import jpeg
+from synth.datasets.pixels.png import encode_png
 from synth.datasets.problems import BadData, bad_file, read_bytes
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
@@ -246,7 +247,7 @@ def encode_image(
     elif image.dtype == np.uint8 and image_format == "jpeg":
         suffix, options = ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality]
     else:
-        suffix, options = ".png", []
+        return Encoded(".png", encode_png(image))
     if image.ndim == 3 and image.shape[2] == 3:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     return Encoded(suffix, cv2.imencode(suffix, image, options)[1].tobytes())
