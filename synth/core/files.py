@@ -3,8 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from synth.core.errors import SynthError
@@ -16,9 +15,10 @@ _BLOCK_BYTES = 1 << 16
 
 def refuse_file_as_folder(out: Path) -> None:
     for path in (out, *out.parents):
-        if path.exists() and not path.is_dir():
+        if os.path.lexists(path) and not path.is_dir():
             inside = "" if path == out else f" lies in {path}, which"
-            raise SynthError(f"--out {out}{inside} is a file. Choose a folder.")
+            kind = "a file" if path.exists() else "a link that leads nowhere"
+            raise SynthError(f"--out {out}{inside} is {kind}. Choose a folder.")
 
 
 def refuse_unfinished(folder: Path) -> None:
@@ -33,20 +33,6 @@ def refuse_unfinished(folder: Path) -> None:
 
 def busy(out: Path) -> SynthError:
     return SynthError(f"Another run is writing {out}. Wait for it, or change --out.")
-
-
-@contextmanager
-def locked(out: Path, name: str) -> Iterator[None]:
-    """Hold the lock file `name` in `out`, or refuse at once if another process does."""
-    from filelock import FileLock, Timeout
-
-    (out / name).parent.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(out / name).acquire(blocking=False)
-    except Timeout as error:
-        raise busy(out) from error
-    with held:
-        yield
 
 
 def write_atomic(path: Path | str, content: bytes | str) -> None:

@@ -12,7 +12,8 @@ from synth.core.files import PARTIAL_SUFFIX, content_mark
 from synth.runner import journal
 from synth.runner.job import FinishedItem, ItemResult, Job, RunOptions, Shard
 from synth.runner.ledger import found_mark
-from synth.runner.output_folder import OutputFolder, as_bytes, claim, in_the_way
+from synth.runner.output_folder import OutputFolder, as_bytes, claim
+from synth.runner.refusals import in_the_way
 
 _LABEL_SUFFIXES = (".txt", ".xml")  # a person empties these to say that a frame has no objects
 _log = logging.getLogger(__name__)

@@ -12,6 +12,7 @@ No record holds a date or a path outside the folder, so a copy of the folder is 
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -92,6 +93,17 @@ class Ledger:
     def write_run(self, run: RunRecord) -> None:
         write_atomic(self.run_file, json.dumps(asdict(run), indent=1))
 
+    def forget(self, keep_run: bool = False) -> None:
+        for path in list(self.state.iterdir()):
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif (
+                path.suffix != ".lock"
+                and path.name != "gate"
+                and not (keep_run and path == self.run_file)
+            ):
+                path.unlink()
+
     def journals(self) -> list[Path]:
         """The merged journal comes first, since the others are newer."""
         return sorted(self.state.glob("journal*.jsonl"), key=lambda path: path.stem)
@@ -125,4 +137,6 @@ class Ledger:
 
 
 def _damaged(path: Path) -> SynthError:
-    return SynthError(f"{path} is damaged. Choose another --out.")
+    return SynthError(
+        f"{path} is damaged, so our files cannot be told from yours. Choose another --out."
+    )

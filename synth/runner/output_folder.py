@@ -18,8 +18,10 @@ from filelock import FileLock
 
 from synth.core.errors import SynthError
 from synth.core.files import busy, content_mark, file_mark, refuse_file_as_folder, write_atomic
+from synth.runner import refusals
 from synth.runner.job import Files, SetFiles, Shard
-from synth.runner.ledger import FORMAT_VERSION, NOT_A_FILE, Ledger, RunRecord, found_mark
+from synth.runner.ledger import NOT_A_FILE, Ledger, RunRecord, found_mark
+from synth.runner.refusals import differences, in_the_way
 from synth.runner.sources import refuse_links_into, refuse_overlap
 from synth.runner.staging import Outage, Staging, recover
 from synth.runner.survey import Survey, survey, top_level
@@ -116,7 +118,7 @@ class OutputFolder:
         """Where a file goes. Names come from records and users' stems, so they are checked."""
         path, parent = os.path.join(self.root, name), name.rpartition("/")[0]
         if (top := name.partition("/")[0]) in self.neighbours:
-            raise in_the_way(self.root / top)
+            raise in_the_way(self.root / top, "Move it")
         if parent not in self._checked or "\\" in name or name.startswith("/"):
             if not Path(path).parent.resolve().is_relative_to(self.root.resolve()):
                 raise SynthError(f"{path} leads outside {self.root}. Choose another --out.")
@@ -150,29 +152,31 @@ def claim(
     wanted = json.loads(json.dumps({"job": command, **settings}))
     refuse_overlap(root, sources)
     refuse_file_as_folder(root)
+    refusals.refuse_inside_a_set(root)
     if (present := top_level(root)) and not ledger.run_file.exists():
-        _refuse_foreign(ledger, present, overwrite, writes, inherited)
+        refusals.refuse_foreign(ledger, present, overwrite, writes, inherited)
 
     def prepare(running: list[Shard]) -> None:
+        emptied = not (running or top_level(root))  # as `rm -r DIR/*` leaves it
+        if emptied:
+            ledger.forget()
         run = ledger.read_run()
         changes = list(differences(run.settings, wanted)) if run else []
-        emptied = not (running or top_level(root))  # as `rm -r DIR/*` leaves it
-        afresh = not run or run.clearing or emptied
+        afresh = not run or run.clearing
         if run and not afresh:
             own = changes or shard.parts == 1 or any(holds(i.number) for i in ledger.items())
-            _refuse_flags(root, run, changes, resume, overwrite, bool(own))
+            refusals.refuse_flags(root, run, changes, resume, overwrite, bool(own))
             afresh = overwrite and (bool(changes) or shard.parts == 1 or run.format_version == 1)
         if afresh and running and run:
             raise busy(root)
-        if not emptied:
-            folder.outages = recover(ledger, running)
+        folder.outages = recover(ledger, running)
         if afresh or overwrite:
             found = survey(ledger, inherited) if afresh else survey(ledger, holds=holds)
             found.refuse_changes()
             if found.ours or found.inner:
                 refuse_links_into(root, sources)
             if afresh:
-                _refuse_neighbours(root, found, writes)
+                refusals.refuse_neighbours(root, found, writes)
                 found.clear()
         if afresh or not run:
             run = RunRecord(wanted, sorted(top_level(root)))
@@ -264,71 +268,6 @@ def _release(folder: OutputFolder, lock: FileLock) -> None:
             ledger.run_file.unlink()  # it failed before its first file, so there is no run
 
 
-def _refuse_foreign(
-    ledger: Ledger, present: set[str], overwrite: bool, writes: list[str], inherited: Sequence[str]
-) -> None:
-    root = ledger.root
-    is_older = any(fnmatchcase(name, pattern) for name in present for pattern in inherited)
-    if not overwrite:
-        if is_older:
-            raise _earlier_release(root)
-        raise SynthError(
-            f"{root} is not empty, and holds no run to resume. Choose another --out, or "
-            "add --overwrite to write beside the files that are there."
-        )
-    if not is_older and not ledger.state.exists():
-        for name in sorted(present.intersection(writes)):
-            raise in_the_way(root / name, "Move it")
-
-
-def _refuse_neighbours(root: Path, found: Survey, writes: list[str]) -> None:
-    """Stop before clearing if a name that the run needs would still be taken afterwards."""
-    going = {name.partition("/")[0] for name in found.ours}
-    going |= {inner.ledger.root.relative_to(root).parts[0] for inner in found.inner}
-    for name in sorted(top_level(root).intersection(writes) - going):
-        raise in_the_way(root / name, "Move it")
-
-
-def _refuse_flags(
-    root: Path, run: RunRecord, changes: list[str], resume: bool, overwrite: bool, started: bool
-) -> None:
-    if run.format_version < FORMAT_VERSION and not overwrite:
-        raise _earlier_release(root)
-    if changes and resume:
-        raise SynthError(
-            f"Cannot resume {root}: {'; '.join(changes[:4])}. Repeat the earlier "
-            "settings, or use --overwrite or another --out."
-        )
-    if started and not (resume or overwrite):
-        raise SynthError(
-            f"{root} holds an earlier run. Add --resume to finish it or --overwrite to "
-            "replace it, or choose another --out."
-        )
-
-
-def _earlier_release(root: Path) -> SynthError:
-    return SynthError(
-        f"{root} holds an earlier run, by an earlier release, and this release cannot resume it. "
-        "What is there stays usable. Add --overwrite to replace it, or choose another --out."
-    )
-
-
-def in_the_way(path: Path | str, remedy: str = "Move it and add --resume") -> SynthError:
-    return SynthError(
-        f"{path} is in the way, and is not this tool's to replace. {remedy}, or choose another "
-        "--out."
-    )
-
-
 def as_bytes(content: bytes | str) -> bytes:
     """A file name that is not UTF-8 keeps its own bytes in a text that lists it."""
     return content.encode(errors="surrogateescape") if isinstance(content, str) else content
-
-
-def differences(before: Any, now: Any, key: str = "") -> Iterator[str]:
-    """A phrase for each dotted key whose value is not the same in two JSON documents."""
-    if isinstance(before, dict) and isinstance(now, dict):
-        for name in {**before, **now}:
-            yield from differences(before.get(name), now.get(name), f"{key}.{name}".lstrip("."))
-    elif before != now:
-        yield f"{key} was {json.dumps(before):.70} and is now {json.dumps(now):.70}"

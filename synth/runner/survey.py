@@ -70,7 +70,7 @@ class Survey:
 
     def clear(self) -> None:
         """Remove our files and then their records. If it is stopped, the next run goes on."""
-        ledger, run = self.ledger, self.run or RunRecord({}, sorted(top_level(self.ledger.root)))
+        ledger, run = self.ledger, self.run or RunRecord({})
         if self.unrecorded:
             ledger.write_files(ledger.read_files() | self.unrecorded, Shard())
         if self.run:
@@ -86,11 +86,7 @@ class Survey:
         for folder in sorted(folders - {Path()}, reverse=True):
             with suppress(OSError):  # it holds something of the user's
                 (ledger.root / folder).rmdir()
-        for path in list(ledger.state.iterdir()):
-            if path.is_dir():
-                shutil.rmtree(path)
-            elif path.suffix != ".lock" and path.name not in ("gate", ledger.run_file.name):
-                path.unlink()
+        ledger.forget(keep_run=True)
 
 
 def survey(

@@ -4,12 +4,14 @@ import itertools
 import os
 import random
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 from toy_job import toy_job
 
+import synth
 from synth.core.errors import SynthError
 from synth.runner import output_folder
 from synth.runner.documents import write_document
@@ -18,6 +20,7 @@ from synth.runner.output_folder import add_files, claim
 from synth.runner.run import RunOptions, run_job
 
 ITEMS = 9
+HISTORIES = int(os.environ.get("SYNTH_TEST_HISTORIES", 30))
 
 
 class Killed(BaseException):
@@ -113,7 +116,7 @@ def clean(tmp_path_factory):
     return {salt: contents(folder) for salt, folder in folders.items()}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYNTH_TEST_HISTORIES", 30))))
+@pytest.mark.parametrize("seed", range(HISTORIES))
 def test_no_history_loses_a_users_change(tmp_path, clean, seed, monkeypatch):
     rng, out = random.Random(seed), tmp_path / "out"
     user, records, write_run = User(out, rng), [], Ledger.write_run
@@ -275,3 +278,36 @@ def test_a_document_is_replaced_only_while_it_is_ours(tmp_path):
         with pytest.raises(SynthError, match="Move it"):
             write_document(file, "a: 4", overwrite=True)
         assert file.read_text() == text
+
+
+def test_an_output_may_not_lie_among_another_sets_frames(tmp_path):
+    run_job(toy_job(2), tmp_path, RunOptions(1))
+    for inside in ("text", "raw/new"):
+        with pytest.raises(SynthError, match="part of the data set"):
+            run_job(toy_job(2), tmp_path / inside, RunOptions(1, overwrite=True))
+
+
+COMMANDS = {
+    "distort": partial(synth.distort_dataset, only="gaussian_blur:1"),
+    "coco": partial(synth.export_dataset, format="coco"),
+    "voc": partial(synth.export_dataset, format="voc"),
+    "yolo": synth.export_dataset,
+}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("seed", range(HISTORIES // 10))
+def test_real_commands_resume_around_a_users_changes(tmp_path, command, seed):
+    """A file that is now broken may stop the run, with a plain error."""
+    rng, source = random.Random(seed), Path(__file__).parents[1] / "released/files/clip"
+    user = User(tmp_path, rng)
+    for turn in range(4):
+        steps = rng.randrange(40) if turn < 3 else 10**9
+        with suppress(Killed), stopped_after(steps, rng.random() < 0.5):
+            try:
+                COMMANDS[command](source, tmp_path, resume=True, workers=1)
+            except SynthError as error:
+                assert any(Path(name).name in str(error) for name in user.kept)
+        assert contents(tmp_path).items() >= user.kept.items()
+        assert not user.gone & contents(tmp_path).keys()
+        user.act(turn)
