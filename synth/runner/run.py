@@ -106,9 +106,11 @@ def _through(
 ) -> Iterator[tuple[int, ItemResult]]:
     """Keep batches in flight for each worker, so that none waits and memory stays bounded."""
     size = 1 if job.load_in_driver else min(size, MAX_BATCH)
-    batches = _batches(numbers, count, size, job.group_size, pool.size + driver_works)
-    flying: dict[Future[list[ItemResult]], list[int]] = {}
     depth = 2 + driver_works  # a driver at work hands out batches less often
+    # It cannot take back what it has handed out, so the last batches are smaller.
+    takers = (pool.size + 1) * depth if driver_works else pool.size
+    batches = _batches(numbers, count, size, job.group_size, takers)
+    flying: dict[Future[list[ItemResult]], list[int]] = {}
     while (batch := next(batches, None)) or flying:
         if batch and driver_works and len(flying) >= depth * pool.size:
             yield from zip(batch, run_batch([job.load, job.work], batch), strict=True)

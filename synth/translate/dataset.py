@@ -23,6 +23,7 @@ from synth.core.errors import SynthError
 from synth.core.frame import Frame
 from synth.datasets.reader import Dataset
 from synth.jobs.frame_job import FrameJob, run_frame_job
+from synth.jobs.render import scene_length
 from synth.jobs.source_frames import SourceFrame
 from synth.runner.job import TORCH_WORKER_START_S, WORKER_START_S
 from synth.runner.local_pool import usable_cores
@@ -130,6 +131,7 @@ def translate_dataset(
         classes=classes,
         settings=settings,
         seed=seed,
+        group_size=scene_length(render.config) if render else 1,
         worker_start_s=TORCH_WORKER_START_S if needs_torch else WORKER_START_S,
     )
     job = replace(job, sources=[*job.sources, file])
@@ -160,6 +162,13 @@ def _render_of(dataset: Dataset) -> EmbeddedFrames | None:
     if not manifest or manifest.get("config", {}).get("backend") != "embedded":
         return None
     if not any(dataset.meta(index).get("night") for index in range(len(dataset))):
+        return None
+    if not any("cameras" in dataset.meta(index) for index in range(len(dataset))):
+        _log.warning(
+            "Warning: an earlier release rendered %s, so its night frames cannot be lit by day, "
+            "and are translated as they are. Render it again for better ones.",
+            dataset.root,
+        )
         return None
     origin = f"{dataset.root / 'dataset.json'} (add --no-daylight to do without it)"
     visible_only = manifest["config"] | {"modality": "rgb", "output": {"masks": True}}

@@ -85,7 +85,8 @@ class FrameTranslator:
         if self.vary:
             thermal = sharpen(thermal, weather) + noise
         meta["translation"] = {"relit": relit, "too_dark": too_dark, "night_signatures": night}
-        ir = replace(view, image=self.translator.window.from_unit(thermal))
+        shown = _shown_by_day(view.boxes, seen.boxes) if relit else view.boxes
+        ir = View(self.translator.window.from_unit(thermal), shown, view.mask)
         pair = Frame(
             frame.stem, frame.split, view, ir, frame.depth_m if zoom == 1 else None, meta=meta
         )
@@ -130,6 +131,15 @@ def _zoomed(view: View, zoom: float) -> View:
         view.boxes.scaled(width / view.size_px[0], height / view.size_px[1]),
         None if mask is None else cv2.resize(mask, size_px, interpolation=cv2.INTER_NEAREST_EXACT),
     )
+
+
+def _shown_by_day(night: Boxes, day: Boxes) -> Boxes:
+    """The night's labels, with the user's edits, and with the objects that only darkness hid."""
+    targets = day.targets
+    same = (pairwise_iou(night.xyxy, targets.xyxy) > 0.9) & (
+        night.class_id[:, None] == targets.class_id
+    )
+    return replace(night, ignore=night.ignore & ~same.any(1))
 
 
 def _differ(again: Boxes, stored: Boxes) -> bool:

@@ -8,10 +8,8 @@ import cv2
 import numpy as np
 import pytest
 
-pytest.importorskip("torch")
-pytest.importorskip("safetensors")
-
 import synth
+from synth.translate.frame import _shown_by_day
 from synth.translate.sources import known_masks
 
 
@@ -81,6 +79,19 @@ def test_rendered_nights_are_translated_from_daylight(tmp_path):
     source, first, second = (synth.open_dataset(tmp_path / name)[0] for name in ("night", "a", "b"))
     assert np.array_equal(first.rgb.image, source.rgb.image)
     assert abs(first.ir.image.astype(int) - second.ir.image).mean() > 2
+
+
+def test_objects_that_only_darkness_hid_are_labelled_in_thermal():
+    xyxy = [[0, 0, 9, 9], [20, 0, 29, 9], [40, 0, 49, 9]]
+    night = synth.Boxes(xyxy, [0, 0, 0], np.array([True, True, False]))
+    day = synth.Boxes(xyxy[:2], [0, 0], np.array([False, True]))
+    assert _shown_by_day(night, day).ignore.tolist() == [False, True, False]
+
+
+def test_an_earlier_release_s_nights_are_translated_as_they_are(tmp_path, caplog):
+    summary = synth.translate_dataset(Path(__file__).parents[1] / "released/files/pairs", tmp_path)
+    assert (summary.done, summary.counts["relit"]) == (2, 0)
+    assert "cannot be lit by day" in caplog.text
 
 
 def test_a_source_s_masks_and_outlines_are_used_exactly():
