@@ -51,7 +51,7 @@ def main() -> None:
                 job.load(index % 4)
             captured = time.perf_counter()
             for index in range(20):
-                frame_files(job.make(takes[index % 4]), config.classes)
+                frame_files(job.make(takes[index % 4]).frame, config.classes)
             capture_s, thermal_s = (captured - started) / 20, (time.perf_counter() - captured) / 20
             run_frame_job(replace(job, load=load), out, RunOptions(workers=1))
     both_s = (starts_s[-1] - starts_s[WARM_UP]) / (FRAMES - 1 - WARM_UP)
