@@ -35,7 +35,7 @@ class ShotRequest:
     rig: tuple[tuple[Pose, float], ...] = ()
 
 
-class Aim:
+class Aimer:
     """Camera poses count from the vehicle's start; areas and actors from the player start."""
 
     def __init__(self, camera: SimCamera, area: Area, landmarks: Sequence[str]) -> None:

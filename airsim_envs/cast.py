@@ -13,7 +13,7 @@ from airsim_envs.inventory import SPAWN_PREFIX, Inventory
 from airsim_envs.level import MAX_POOL, Level, TargetPool
 from airsim_envs.patterns import matching
 from airsim_envs.pose import NedVector, Pose
-from airsim_envs.shot import Sighting
+from airsim_envs.shot import ActorSighting
 
 _PARKED = Pose((0.0, 0.0, 2000.0))  # underground, and above the depth where Unreal deletes actors
 _UNKNOWN = Pose((math.nan,) * 3)
@@ -36,7 +36,7 @@ def destroy_spawned(client: Client) -> None:
     client.destroy(name for name in client.actors() or () if name.startswith(SPAWN_PREFIX))
 
 
-class Cast:
+class LevelCast:
     def __init__(self, client: Client, inventory: Inventory, level: Level) -> None:
         self._client, self._inventory, self._level = client, inventory, level
         labelled = self._by_rules(inventory.find)
@@ -138,7 +138,7 @@ class Cast:
         )
         self._away.clear()
 
-    def sight(self, seen_at_m: Mapping[LabelledActor, NedVector]) -> list[Sighting]:
+    def sight(self, seen_at_m: Mapping[LabelledActor, NedVector]) -> list[ActorSighting]:
         """The pose of each actor in view. A call takes a tick, so those at rest are not asked."""
         poses = {a: self._away.get(a) or self._first_poses.get(a, _UNKNOWN) for a in seen_at_m}
         asked = [
@@ -157,10 +157,10 @@ class Cast:
             if _apart_m(pose.position_m, now[actor].position_m) > _MOVED_M
         }
         return [
-            Sighting(pose.then(Pose.facing((0, 0, 0), actor.nose_deg)), actor in moving)
+            ActorSighting(pose.then(Pose.facing((0, 0, 0), actor.nose_deg)), actor in moving)
             if pose.is_valid
             # The server has no pose for what the level spawns as it runs, which is its traffic.
-            else Sighting(None, actor not in self._first_poses)
+            else ActorSighting(None, actor not in self._first_poses)
             for actor, pose in (poses | now).items()
         ]
 

@@ -5,16 +5,13 @@ crashes Unreal; its plain form would take a tick for every component of the leve
 """
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
-from airsim_envs.camera import SimCamera
-from airsim_envs.cast import LabelledActor
 from airsim_envs.errors import BadFrameError
 from airsim_envs.inventory import components_by_actor
-from airsim_envs.level import Level
 from airsim_envs.patterns import matching
 from airsim_envs.pose import Pose
 from airsim_envs.segmentation import Segmentation
@@ -48,14 +45,8 @@ def colours_of(id_: int) -> tuple[int, ...]:
 
 
 class ComponentSegmentation(Segmentation):
-    def __init__(
-        self,
-        camera: SimCamera,
-        level: Level,
-        actors: Sequence[LabelledActor],
-        max_unknown_fraction: float,
-    ) -> None:
-        super().__init__(camera, level, actors, max_unknown_fraction)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._saved_ids: dict[str, int] = {}  # of the components whose id we had to change
 
     def assign(self, viewpoints: Iterable[Pose] = ()) -> None:

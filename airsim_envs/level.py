@@ -27,7 +27,7 @@ def _ordered(bounds: tuple[Number, Number]) -> tuple[Number, Number]:
     return bounds
 
 
-Pattern = Annotated[str, AfterValidator(lambda pattern: check_pattern(pattern, MAX_RULE_CHARS))]
+NamePattern = Annotated[str, AfterValidator(lambda pattern: check_pattern(pattern, MAX_RULE_CHARS))]
 Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
 _twice_if_one = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else (v, v))
 OneOrMoreNames = Annotated[
@@ -44,7 +44,7 @@ class _StrictModel(BaseModel):
 class MeshRule(_StrictModel):
     """Meshes whose whole name matches `pattern`, in any case. The last matching rule wins."""
 
-    pattern: Pattern
+    pattern: NamePattern
     material: str
     label: str | None = None  # a class name: each matching actor gets a box of its own
     else_label: str | None = None  # a broader class, for data sets that lack `label`
@@ -57,9 +57,9 @@ class TargetPool(_StrictModel):
     label: str
     material: str
     # The first of these three that gives any actors makes the pool.
-    move: Pattern | None = None  # Movable actors of the level
+    move: NamePattern | None = None  # Movable actors of the level
     spawn: OneOrMoreNames = ()  # static meshes, taken in turn from those that the level has
-    else_move: Pattern | None = None  # for builds that cannot spawn
+    else_move: NamePattern | None = None  # for builds that cannot spawn
     count: Annotated[tuple[Count, Count], _twice_if_one, AfterValidator(_ordered)] = (1, 5)
     scale: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)  # of a spawned mesh
     pivot_height_m: float = 0.0  # of a spawned mesh's origin above its feet, once scaled

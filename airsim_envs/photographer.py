@@ -5,27 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from airsim_envs.aiming import Aim, ShotRequest
+from airsim_envs.aiming import Aimer, ShotRequest
 from airsim_envs.camera import SimCamera
-from airsim_envs.cast import Cast
+from airsim_envs.cast import LevelCast
 from airsim_envs.dialect import ImageType
 from airsim_envs.errors import BadFrameError
 from airsim_envs.lighting import LightControl
 from airsim_envs.placement import choose_poses
 from airsim_envs.pose import as_vector, unproject
 from airsim_envs.segmentation import Segmentation
-from airsim_envs.shot import MaskRegion, Shot, Sighting
+from airsim_envs.shot import ActorSighting, LevelShot, MaskRegion
 
 
 @dataclass(frozen=True)
 class Photographer:
     camera: SimCamera
-    aim: Aim
+    aim: Aimer
     lighting: LightControl
-    cast: Cast
+    cast: LevelCast
     segmentation: Segmentation
 
-    def shoot(self, view: ShotRequest, rng: np.random.Generator) -> list[Shot]:
+    def shoot(self, view: ShotRequest, rng: np.random.Generator) -> list[LevelShot]:
         self.cast.send_home()
         viewpoint = self.aim.draw(view, rng)
         first, *others = [(viewpoint.then(pose), fov_deg) for pose, fov_deg in view.rig] or [
@@ -47,7 +47,7 @@ class Photographer:
             shots.append(self._expose(None, may_be_dark=bool(view.daylight)))
         return shots
 
-    def _expose(self, daylight_rgb: np.ndarray | None, may_be_dark: bool) -> Shot:
+    def _expose(self, daylight_rgb: np.ndarray | None, may_be_dark: bool) -> LevelShot:
         camera, segmentation, blanks = self.camera, self.segmentation, itertools.count()
 
         def capture() -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]:
@@ -68,9 +68,10 @@ class Photographer:
         regions += [MaskRegion(actor.material, actor.label) for actor in self.cast.actors]
         images = rgb, rgb if daylight_rgb is None else daylight_rgb, depth_m, normals_rgb
         sightings = self._sight(depth_m, region_at)
-        return Shot(*images, region_at, regions, sightings, camera.pose, camera.fov_deg)
+        view = camera.pose, camera.fov_deg
+        return LevelShot(*images, region_at, regions, sightings, *view, camera.client.dialect.cosys)
 
-    def _sight(self, depth_m: np.ndarray, region_at: np.ndarray) -> dict[int, Sighting]:
+    def _sight(self, depth_m: np.ndarray, region_at: np.ndarray) -> dict[int, ActorSighting]:
         first_actor = len(self.segmentation.materials)
         pixels = np.nonzero(region_at >= first_actor)
         seen, of_pixel, areas = np.unique(
@@ -82,7 +83,7 @@ class Photographer:
         actors = (self.cast.actors[region - first_actor] for region in seen)
         found = self.cast.sight(dict(zip(actors, map(as_vector, middles_m), strict=True)))
         return {
-            region: Sighting(pose and self.aim.local(pose), is_moving)
+            region: ActorSighting(pose and self.aim.local(pose), is_moving)
             for region, (pose, is_moving) in zip(seen.tolist(), found, strict=True)
         }
 

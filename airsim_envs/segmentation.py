@@ -6,6 +6,7 @@ labelled actor. Materials come first, and region 0 is the default material.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,20 +21,18 @@ from airsim_envs.patterns import any_of
 from airsim_envs.pose import Pose
 
 
+@dataclass(eq=False)
 class Segmentation(ABC):
     """What the two families of server have in common."""
 
-    def __init__(
-        self,
-        camera: SimCamera,
-        level: Level,
-        actors: Sequence[LabelledActor],
-        max_unknown_fraction: float,
-    ) -> None:
-        self._camera, self._level = camera, level
-        self._actors, self._max_unknown_fraction = actors, max_unknown_fraction
-        named = [rule.material for rule in level.meshes if not rule.label]
-        self.materials = list(dict.fromkeys([level.default_material, *named]))
+    _camera: SimCamera
+    _level: Level
+    _actors: Sequence[LabelledActor]
+    _max_unknown_fraction: float
+
+    def __post_init__(self) -> None:
+        named = [rule.material for rule in self._level.meshes if not rule.label]
+        self.materials = list(dict.fromkeys([self._level.default_material, *named]))
         self._value_of_colour: Mapping[int, int] = {}
 
     @property
@@ -69,14 +68,8 @@ class Segmentation(ABC):
 class StencilSegmentation(Segmentation):
     """AirSim and Colosseum have 256 ids. When actors outnumber them, several share one."""
 
-    def __init__(
-        self,
-        camera: SimCamera,
-        level: Level,
-        actors: Sequence[LabelledActor],
-        max_unknown_fraction: float,
-    ) -> None:
-        super().__init__(camera, level, actors, max_unknown_fraction)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._palette = Palette()
         self._value_of_colour = self._palette.slot_of_colour
 

@@ -10,9 +10,9 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from airsim_envs.aiming import Aim, ShotRequest
+from airsim_envs.aiming import Aimer, ShotRequest
 from airsim_envs.camera import SimCamera
-from airsim_envs.cast import Cast, destroy_spawned
+from airsim_envs.cast import LevelCast, destroy_spawned
 from airsim_envs.client import Client
 from airsim_envs.cosys import ComponentSegmentation
 from airsim_envs.dialect import ImageType
@@ -28,7 +28,7 @@ from airsim_envs.lighting import LightControl
 from airsim_envs.photographer import Photographer
 from airsim_envs.segmentation import Segmentation, StencilSegmentation
 from airsim_envs.settings import check_settings
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -41,7 +41,7 @@ class Session:
     camera: SimCamera
     lighting: LightControl
     inventory: Inventory
-    cast: Cast
+    cast: LevelCast
     segmentation: Segmentation
     sizes_px: dict[ImageType, tuple[int, int]]
 
@@ -116,9 +116,9 @@ class Session:
         self._undo += [self.inventory.restore, lambda: destroy_spawned(self.client)]
 
     def _find_cast(self) -> None:
-        self.cast = Cast(self.client, self.inventory, self.level)
+        self.cast = LevelCast(self.client, self.inventory, self.level)
         self._undo += [self.cast.send_home, self.lighting.restore]
-        self._aim = Aim(self.camera, self.level.area, self.cast.landmarks)
+        self._aim = Aimer(self.camera, self.level.area, self.cast.landmarks)
         arguments = self.camera, self.level, self.cast.actors, self._max_unknown_fraction
         if self.client.dialect.cosys:
             self.segmentation = components = ComponentSegmentation(*arguments)
@@ -145,15 +145,15 @@ class Session:
 
     # Shooting
 
-    def shoot(self, view: ShotRequest, rng: np.random.Generator) -> Shot:
+    def shoot(self, view: ShotRequest, rng: np.random.Generator) -> LevelShot:
         """The same request and generator state give the same shot, whatever went before."""
         return self.shoot_rig(view, rng)[0]
 
-    def shoot_rig(self, view: ShotRequest, rng: np.random.Generator) -> list[Shot]:
+    def shoot_rig(self, view: ShotRequest, rng: np.random.Generator) -> list[LevelShot]:
         """One by each camera, some ticks apart. Only the first has a daylight picture."""
         self.prepare()
 
-        def attempt() -> list[Shot]:
+        def attempt() -> list[LevelShot]:
             # Traffic that the level spawns as it runs would otherwise go without boxes.
             if self.cast.admit(self.inventory.newcomers()):
                 self._staged = False

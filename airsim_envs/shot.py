@@ -1,7 +1,7 @@
 """What one view of a level gives."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class MaskRegion(NamedTuple):
     label: str | None = None
 
 
-class Sighting(NamedTuple):
+class ActorSighting(NamedTuple):
     """A labelled actor that is in view."""
 
     pose: Pose | None  # facing along its nose; None if the server cannot say
@@ -23,7 +23,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class LevelShot:
     """Poses count from the vehicle's start."""
 
     rgb: np.ndarray  # (H, W, 3) uint8
@@ -32,6 +32,13 @@ class Shot:
     normals_rgb: np.ndarray | None  # (H, W, 3) uint8: north, east and up, as the server packs them
     region_at: np.ndarray  # (H, W) int32 into `regions`
     regions: list[MaskRegion]
-    sightings: dict[int, Sighting]  # by region
+    sightings: dict[int, ActorSighting]  # by region
     camera: Pose
     fov_deg: float
+    sees_through_foliage: bool = False  # `region_at` shows what is behind painted foliage
+
+    def with_regions(self, region_at: np.ndarray) -> Self:
+        """With this mask, and without the sightings of those that it does not show."""
+        shown = np.flatnonzero(np.bincount(region_at.ravel())).tolist()
+        sightings = {number: self.sightings[number] for number in shown if number in self.sightings}
+        return replace(self, region_at=region_at, sightings=sightings)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from airsim_envs.pose import focal_length_px, unproject
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 
 _GRID_PX = 200  # shapes are judged at about this width
 _MOST_SAMPLES = 3000  # of one picture
@@ -28,7 +28,7 @@ class SunBearing(NamedTuple):
 class _Evidence:
     """Sampled pixels of one picture, with points and normals in the camera's axes."""
 
-    def __init__(self, shot: Shot) -> None:
+    def __init__(self, shot: LevelShot) -> None:
         height, width = shot.depth_m.shape
         step = max(round(width / _GRID_PX), 1)
         self._depth_m = shot.depth_m.clip(max=1e5)
@@ -81,7 +81,7 @@ def _group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return values @ members.T / members.sum(1) @ members
 
 
-def find_sun(shots: Iterable[Shot]) -> SunBearing | None:
+def find_sun(shots: Iterable[LevelShot]) -> SunBearing | None:
     """From daylight pictures by one sun. None if they do not show it, as on a bare plain."""
     pictures = [_Evidence(shot) for shot in shots]
     seen = np.concatenate([picture.brightness for picture in pictures])

@@ -31,6 +31,7 @@ class Actor:
     scale: tuple = (1.0, 1.0, 1.0)
     movable: bool = False
     landscape: bool = False
+    foliage: bool = False  # painted, so that Cosys-AirSim leaves it out of its masks
     components: int = 1
     metres_a_tick: tuple = (0.0, 0.0)  # north and east; each call for its pose takes a tick
 
@@ -128,7 +129,7 @@ class StandIn(RpcServer):
 
     def annotate(self, name):
         """Cosys-AirSim numbers each mesh component. The index in its name differs between runs."""
-        if not self.actors[name].landscape:
+        if not (self.actors[name].landscape or self.actors[name].foliage):
             self.components[name] = names = upstream.component_names(
                 self.cosys_version, name, self.actors[name].components, len(self.ids) + self.starts
             )

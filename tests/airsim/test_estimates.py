@@ -12,13 +12,14 @@ from airsim_envs.aiming import ShotRequest
 from airsim_envs.cosys import colours_of
 from airsim_envs.level import Level
 from airsim_envs.masks import fill_edges, pack, read_mask
-from airsim_envs.pose import Pose
+from airsim_envs.pose import Pose, unproject
 from airsim_envs.sun import find_sun
 from synth.backends.airsim.bodies import USUAL_SIZES_M, fit_bodies
 from synth.backends.airsim.normals import normals_from_depth
 from synth.backends.airsim.patches import cut_patches, find_actors
 from synth.backends.airsim.shelter import Shelter
 from synth.backends.airsim.surfaces import appearance_of, camera_axes, shade_and_light
+from synth.jobs.render import render_job
 from tests.airsim import levels, upstream
 from tests.airsim.standin import NORMALS, Actor
 from tests.airsim.test_render import at
@@ -193,14 +194,35 @@ def test_traffic_is_told_from_parked_cars_without_asking_after_those(serve):
     assert {values[0] for method, values in server.calls if "ObjectPose" in method} == {"Car_2"}
 
 
-def test_a_car_half_under_a_roof_is_half_visible(serve):
-    roof = Actor("Cube", levels.at(5, 0, -3), (10.0, 10.0, 0.2))
-    server = serve(world_of(Car_1=Actor("car"), House_1=roof), size_px=(128, 96))
+@pytest.mark.parametrize("dialect", ["1.8.1", "cosys"])
+def test_a_car_half_under_a_canopy_is_half_visible(serve, dialect):
+    canopy = Actor("Cube", levels.at(5, 0, -5), (10.0, 10.0, 0.2), foliage=True)
+    server = serve(world_of(Car_1=Actor("car"), Tree_1=canopy), dialect, (128, 96))
     above = {"camera.pitch_deg": 90, "camera.aim_at_target": 0, "camera.fov_deg": 30}
     overrides = at(server, **above, **{"airsim.area": {"north_m": 0, "east_m": 0}})
     (frame,) = synth.iter_frames("airsim-neighborhood", frames=1, overrides=overrides)
     assert frame.rgb.boxes.visible_fraction == pytest.approx([0.5], abs=0.08)
     assert frame.rgb.boxes.truncation == pytest.approx([0], abs=0.01)
+
+
+def test_only_a_parked_car_has_a_cool_shadow(serve):
+    parked = Actor("car", levels.at(-5, 0))
+    server = serve(
+        world_of(Car_1=parked, Car_2=replace(parked, pose=levels.at(-40, 0))), "cosys", SIZE_PX
+    )
+    overrides = {"time": "15:00", "climate.weather": "clear", "climate.season": "spring"}
+    overrides |= {"thermal.sensor": "ideal", "output.temperature": True, "camera.pitch_deg": 90}
+    overrides |= {"airsim.area": {"north_m": 0, "east_m": 0}, "camera.aim_at_target": 0}
+    overrides |= {"airsim.default_material": "concrete", "camera.fov_deg": 60}
+    with render_job(synth.load_config("airsim-neighborhood", at(server, **overrides)), 0) as job:
+        server.actors["Car_2"] = Actor("car", levels.at(5, 0), metres_a_tick=(0.01, 0))
+        _, take = item = job.load(0)
+        temp_k, shot = job.make(item).frame.temperature_k, take.shots["ir"]
+    north_m = unproject(shot.camera, shot.fov_deg, shot.depth_m, *np.indices(temp_k.shape))[..., 0]
+    shade = (shot.region_at == 0) & (shot.rgb[..., 1] < 0.7 * np.median(shot.rgb[..., 1]))
+    cooler_k = [np.median(temp_k) - np.median(temp_k[shade & (s * north_m > 0)]) for s in (-1, 1)]
+    assert cooler_k[0] > 2
+    assert abs(cooler_k[1]) < cooler_k[0] / 3
 
 
 def test_cosys_colours_are_those_of_its_table():

@@ -298,3 +298,21 @@ def test_one_camera_alone_gives_the_same_picture(serve, worlds):
     facts = {fact["instance_id"]: fact for fact in ir.meta["objects"]}
     assert np.cos(np.radians(facts[ir.ir.boxes.instance_id[car]]["heading_deg"])) > 0.999
     assert 20 < ir.ir.boxes.range_m[car] < 45
+
+
+@pytest.mark.parametrize("pitch_deg", [-50, 0])
+def test_a_view_of_the_sky_develops(serve, worlds, pitch_deg):
+    up = {"camera.pitch_deg": pitch_deg, "airsim.empty_frames": 0, "output.temperature": True}
+    (frame,) = frames(serve(worlds["village"], "cosys", (50, 33)), time="day", **up)
+    assert 150 < frame.temperature_k.min() <= frame.temperature_k.max() < 350
+    assert np.median(frame.temperature_k[:8]) < np.median(frame.temperature_k[-8:])
+
+
+def test_the_gap_benchmark_writes_three_sets_of_the_same_boxes(worlds, tmp_path):
+    main = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/airsim_gap.py"))["main"]
+    small = ["--set=size=128x96", "--set=samples=1", "--set=world.size_m=100"]
+    main(["--frames=1", f"--out={tmp_path}", *small])
+    sets = (synth.open_dataset(tmp_path / name) for name in ("embedded", "airsim", "flat"))
+    embedded, *others = (sorted(frames[0].ir.boxes.xyxy.tolist()) for frames in sets)
+    assert embedded
+    assert others == [embedded] * 2

@@ -38,13 +38,18 @@ class Bodies(NamedTuple):
     def local_m(self, points_m: np.ndarray, body: np.ndarray) -> np.ndarray:
         return self.turned(points_m - self.base_m[body], body)
 
-    def corners_px(self, to_ray: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
-        """(n, 8, 2) in the picture, with the lower corners at the even places."""
+    def corners_m(self, margin_m: float = 0.0) -> np.ndarray:
+        """(n, 8, 3), with the lower corners at the even places."""
         corners = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
         local_m = (corners * (self.size_m[:, None] + 2 * margin_m)).reshape(-1, 3)
         offsets_m = _turned(local_m, (self.forward * (1, -1)).repeat(8, 0)).reshape(-1, 8, 3)
-        projected = (self.base_m[:, None] + offsets_m) @ np.linalg.inv(to_ray).T
-        return projected[..., :2] / np.maximum(projected[..., 2:], 0.1)
+        return self.base_m[:, None] + offsets_m
+
+
+def projected_px(points_m: np.ndarray, to_ray: np.ndarray) -> np.ndarray:
+    """Where these points lie in the picture. Those behind the camera come out far off."""
+    projected = points_m @ np.linalg.inv(to_ray).T
+    return projected[..., :2] / np.maximum(projected[..., 2:], 0.1)
 
 
 def _turned(vectors: np.ndarray, forward: np.ndarray) -> np.ndarray:
@@ -165,7 +170,8 @@ def hidden_and_cut_px(
     """
     count, (height, width) = len(bodies.size_m), body_at.shape
     body = np.arange(count)
-    corners_px = bodies.corners_px(to_ray).clip((-2 * width, -2 * height), (3 * width, 3 * height))
+    corners_px = projected_px(bodies.corners_m(), to_ray)
+    corners_px = corners_px.clip((-2 * width, -2 * height), (3 * width, 3 * height))
     windows_px = np.hstack([np.floor(corners_px.min(1)), corners_px.max(1) + 1]).astype(np.int64)
     eyes_m = bodies.local_m(np.zeros((count, 3)), body)
     to_bodies = bodies.turned(np.tile(to_ray.T, (count, 1)), body.repeat(3)).reshape(-1, 3, 3)

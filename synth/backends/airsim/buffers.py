@@ -1,15 +1,16 @@
 """The AirSim back end: a Take -> the same Buffers as the embedded renderer's."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 from synth.backends.airsim.bodies import hidden_and_cut_px
 from synth.backends.airsim.heat import thermal_radiance
-from synth.backends.airsim.patches import Actors, find_actors
+from synth.backends.airsim.patches import SeenActors, find_actors, without_canopy
 from synth.backends.airsim.surfaces import LINEAR, Appearance, appearance_of, camera_axes
 from synth.backends.airsim.take import Take
 from synth.config.render import RenderConfig
@@ -25,7 +26,7 @@ _NIGHT_SCALE = 1 / 50
 _MOONLIGHT = np.array([1.3, 1.6, 2.1]) * 1e-3
 
 
-def interpret(take: Take, shot: Shot, config: RenderConfig) -> tuple[Appearance, Actors]:
+def interpret(take: Take, shot: LevelShot, config: RenderConfig) -> tuple[Appearance, SeenActors]:
     """With the level turned until its sun is the heat balance's."""
     axes = camera_axes(shot.camera, take.sun_turn_deg)
     bearing, up = np.radians(np.subtract(take.daylight_sun, (take.sun_turn_deg, 0)))
@@ -44,7 +45,9 @@ def take_buffers(
     take: Take, config: RenderConfig, rng: np.random.Generator
 ) -> tuple[dict[Modality, Buffers], list[dict[str, Any]]]:
     """The buffers of each camera, and facts about each object in them."""
-    readings = {shot: interpret(take, shot, config) for shot in dict.fromkeys(take.shots.values())}
+    mended = {shot: without_canopy(shot) for shot in dict.fromkeys(take.shots.values())}
+    take = replace(take, shots={name: mended[shot] for name, shot in take.shots.items()})
+    readings = {shot: interpret(take, shot, config) for shot in mended.values()}
     passes: dict[CameraGeometry, list[Modality]] = {}
     for name in take.shots:
         passes.setdefault(take.rig.geometry[name], []).append(name)
@@ -70,7 +73,7 @@ def _picked(image: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
 def _light(
     take: Take,
     seen: Appearance,
-    actors: Actors,
+    actors: SeenActors,
     bands: Collection[Modality],
     size_px: tuple[int, int],
     config: RenderConfig,
@@ -97,9 +100,9 @@ def _light(
 
 def _objects(
     take: Take,
-    shot: Shot,
+    shot: LevelShot,
     seen: Appearance,
-    actors: Actors,
+    actors: SeenActors,
     classes: list[str],
     cells: tuple[int, int],
 ) -> tuple[np.ndarray, Objects, list[dict[str, Any]]]:

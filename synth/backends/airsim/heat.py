@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from airsim_envs.shot import Shot
-from synth.backends.airsim.patches import Actors, Patches, cut_patches
+from airsim_envs.shot import LevelShot
+from synth.backends.airsim.patches import Patches, SeenActors, cut_patches
 from synth.backends.airsim.shelter import Shelter
 from synth.backends.airsim.surfaces import Appearance, region_means
+from synth.backends.airsim.traces import passing_shadows, vehicle_marks_k
 from synth.config.render import RenderConfig
 from synth.physics.radiance import ZERO_C_K
 from synth.render.filters import blur
@@ -27,9 +28,9 @@ _LEAST_CONTRAST = 0.12  # in log albedo: a plainer picture is not stretched to a
 
 
 def thermal_radiance(
-    shot: Shot,
+    shot: LevelShot,
     seen: Appearance,
-    actors: Actors,
+    actors: SeenActors,
     conditions: Conditions,
     config: RenderConfig,
     rng: Generator,
@@ -54,14 +55,18 @@ def thermal_radiance(
     texture = np.clip(darkness / contrast[patch_at], -2.5, 2.5) * ~on_actor
     texture += _mottle(seen.points_m, on_actor, rng)
     extra_k = response["texture_k"][patch_at] * texture + per_darkness_k[patch_at] * darkness
-    extra_k += _under_vehicles_k(seen, actors, engine, conditions, rng)
+    extra_k += vehicle_marks_k(seen, actors, engine, conditions, rng)
 
-    passing = np.append(actors.is_moving | actors.is_person, False)[actors.body_at]
+    passing = np.append(actors.is_passing, False)[actors.body_at]
     shelter = Shelter(seen.points_m, seen.normals, ~is_sky & ~passing)
-    openness, sun_past = shelter.sky(), shelter.sun(past_suns(conditions))
+    # Sharp shadows would show the few moments that stand for the earlier sun.
+    soft_px = patch_at.shape[1] / 150
+    openness, sun_past = shelter.sky(), blur(shelter.sun(past_suns(conditions)), soft_px)
     sun_now = seen.sunlit
     if conditions.cloud_cover > _SUNLESS_COVER:
-        sun_now = blur(sun_now, patch_at.shape[1] / 100)
+        sun_now = blur(sun_now, soft_px)
+    if not conditions.night and actors.is_passing.any():
+        sun_now = np.maximum(sun_now, passing_shadows(seen, actors) * shelter.sun(seen.sun[None]))
 
     rows, shares = np.where(is_sky, SKY, patch_at), (sun_now, sun_past, openness)
     pixels = ForeignPixels(rows, seen.normals, seen.points_m, *shares, patches.heat, extra_k)
@@ -69,7 +74,11 @@ def thermal_radiance(
 
 
 def _draw(
-    patches: Patches, actors: Actors, conditions: Conditions, config: RenderConfig, rng: Generator
+    patches: Patches,
+    actors: SeenActors,
+    conditions: Conditions,
+    config: RenderConfig,
+    rng: Generator,
 ) -> tuple[Surfaces, np.ndarray]:
     """A surface for each patch, and how warm each actor's engine is, from 0 to 1."""
     owner, count = patches.owner, len(actors.region)
@@ -114,23 +123,3 @@ def _mottle(points_m: np.ndarray, is_fine: np.ndarray, rng: Generator) -> np.nda
     places = cv2.transform(points_m, np.array([[1, 0.3, 0.9], [-0.3, 1, 0.7]]))
     places *= np.where(is_fine, np.float32(3), np.float32(0.5))[..., None]
     return cv2.remap(noise, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-
-
-def _under_vehicles_k(
-    seen: Appearance, actors: Actors, engine: np.ndarray, conditions: Conditions, rng: Generator
-) -> np.ndarray:
-    """A parked vehicle keeps the night sky off the ground beneath it, and its engine warms that."""
-    kelvin = np.zeros(actors.body_at.shape, np.float32)
-    parked = np.flatnonzero(actors.is_vehicle & ~actors.is_moving)
-    if not len(parked):
-        return kelvin
-    luck = rng.random((2, len(parked)))
-    warmer_k = 2.5 * luck[0] * conditions.night + 5 * luck[1] * engine[parked]
-    corners_px = actors.bodies.corners_px(seen.to_ray, margin_m=0.15)[parked][:, [0, 2, 6, 4]]
-    for outline, value in zip(
-        (corners_px.clip(-1e4, 1e4) * 8).astype(np.int32), warmer_k, strict=True
-    ):
-        cv2.fillConvexPoly(kelvin, outline.copy(), float(value), shift=3)
-    range_m = np.median(np.linalg.norm(actors.bodies.base_m[parked], axis=1))
-    is_ground = (actors.body_at < 0) & (seen.normals[..., 2] > 0.95)
-    return blur(kelvin, 0.25 * seen.focal_px / max(range_m, 5)) * is_ground

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 from numba import njit
 
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 
 _DEPTH_STEP = 2**-10  # AirSim passes depth through 16-bit floats
 _STEEPEST = 6.0  # a depth step of more pixel widths than this is an edge
 _LEVEL_WITHIN = 0.1  # tilts below this are mostly the depth's rounding
 
 
-def server_normals(shot: Shot, axes: np.ndarray, points_m: np.ndarray) -> np.ndarray | None:
+def server_normals(shot: LevelShot, axes: np.ndarray, points_m: np.ndarray) -> np.ndarray | None:
     """None unless they are unit vectors that face the camera. Old builds send them with gamma."""
     if shot.normals_rgb is None:
         return None

@@ -6,19 +6,21 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from airsim_envs.shot import MaskRegion, Shot
+from airsim_envs.pose import unproject
+from airsim_envs.shot import LevelShot, MaskRegion
 from synth.backends.airsim import parts
 from synth.backends.airsim.bodies import ANY_SIZE_M, USUAL_SIZES_M, Bodies, fit_bodies, means_by
 from synth.backends.airsim.surfaces import Appearance
 
 _NOT_CARS = ("boat", "bicycle", "drone")
 _NEAR = np.ones((3, 3), np.uint8)
+_HEADROOM_M = 1.5
 _LEVEL = 0.9  # the mean of the normal's z, on a material that is ground
 _GROUND_M2 = 40.0  # a level material with less than this in view is manholes, not a road
 
 
 @dataclass(frozen=True, eq=False)
-class Actors:
+class SeenActors:
     """The labelled actors in view."""
 
     region: np.ndarray  # of each, in the shot
@@ -35,6 +37,10 @@ class Actors:
         return self.made_of(*parts.CLOTHES)
 
     @property
+    def is_passing(self) -> np.ndarray:
+        return self.is_moving | self.is_person
+
+    @property
     def is_vehicle(self) -> np.ndarray:
         """A boat or a bicycle may be painted like a car, and still has no bonnet."""
         is_other = np.isin([region.label or "" for region in self.regions], _NOT_CARS)
@@ -49,7 +55,22 @@ class Patches:
     owner: np.ndarray  # of each patch: an actor's number, or a higher one for a piece of scenery
 
 
-def find_actors(shot: Shot, points_m: np.ndarray, axes: np.ndarray) -> Actors:
+def without_canopy(shot: LevelShot) -> LevelShot:
+    """Where the mask sees through foliage, an actor loses the pixels that are far too high up."""
+    if not shot.sees_through_foliage:
+        return shot
+    ceilings_m = np.full(len(shot.regions), -np.inf)  # downward, as the poses count
+    for number, (pose, _) in shot.sightings.items():
+        if pose and (sizes_m := USUAL_SIZES_M.get(shot.regions[number].label or "")):
+            ceilings_m[number] = pose.position_m[2] - sizes_m[1][2] - _HEADROOM_M
+    pixels = np.nonzero(np.isfinite(ceilings_m)[shot.region_at])
+    down_m = unproject(shot.camera, shot.fov_deg, shot.depth_m, *pixels)[:, 2]
+    region_at = shot.region_at.copy()
+    region_at[pixels] *= down_m > ceilings_m[region_at[pixels]]
+    return shot.with_regions(region_at)
+
+
+def find_actors(shot: LevelShot, points_m: np.ndarray, axes: np.ndarray) -> SeenActors:
     """`points_m` are from the camera, and `axes` has its right, down and forward among them."""
     region = np.array(list(shot.sightings), int)
     regions = [shot.regions[number] for number in region]
@@ -71,7 +92,7 @@ def find_actors(shot: Shot, points_m: np.ndarray, axes: np.ndarray) -> Actors:
     on_body = body_at >= 0
     bodies = fit_bodies(points_m[on_body], body_at[on_body], origins_m, headings, sizes_m)
     is_moving = np.array([sighting.is_moving for sighting in shot.sightings.values()], bool)
-    return Actors(region, regions, is_moving, bodies, body_at)
+    return SeenActors(region, regions, is_moving, bodies, body_at)
 
 
 class _Cutter:
@@ -95,7 +116,7 @@ class _Cutter:
 
 
 def cut_patches(
-    shot: Shot, seen: Appearance, actors: Actors, coat_chance: float, rng: Generator
+    shot: LevelShot, seen: Appearance, actors: SeenActors, coat_chance: float, rng: Generator
 ) -> Patches:
     cutter = _Cutter(shot.region_at.shape)
     _cut_scenery(cutter, shot, seen, len(actors.region))
@@ -103,7 +124,7 @@ def cut_patches(
     return Patches(cutter.patch_at, cutter.heat, cutter.materials, np.concatenate(cutter.owners))
 
 
-def _cut_scenery(cutter: _Cutter, shot: Shot, seen: Appearance, first_owner: int) -> None:
+def _cut_scenery(cutter: _Cutter, shot: LevelShot, seen: Appearance, first_owner: int) -> None:
     """A material's meshes share an id, but separate things should not share a temperature."""
     up, heights_m = seen.normals[..., 2], seen.points_m[..., 2]
     ground_m = np.percentile(heights_m[::4, ::4], 20)
@@ -131,7 +152,7 @@ def _cut_scenery(cutter: _Cutter, shot: Shot, seen: Appearance, first_owner: int
 
 
 def _cut_actors(
-    cutter: _Cutter, seen: Appearance, actors: Actors, coat_chance: float, rng: Generator
+    cutter: _Cutter, seen: Appearance, actors: SeenActors, coat_chance: float, rng: Generator
 ) -> None:
     bodies, count = actors.bodies, len(actors.region)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from airsim_envs.pose import Pose, focal_length_px
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 from synth.render.pinhole import Pinhole
 from synth.sensors.rig import CameraGeometry
 
@@ -29,7 +29,7 @@ def covering_fov_deg(eye: Pinhole, size_px: tuple[int, int]) -> float:
     return math.degrees(2 * math.atan(max(across, down * size_px[0] / size_px[1])))
 
 
-def cropped(shot: Shot, eye: Pinhole) -> Shot:
+def cropped(shot: LevelShot, eye: Pinhole) -> LevelShot:
     """The middle of the shot, which is what `eye` sees to within half of one of its pixels."""
     height, width = shot.depth_m.shape
     focal_px = focal_length_px(width, shot.fov_deg)
@@ -41,16 +41,11 @@ def cropped(shot: Shot, eye: Pinhole) -> Shot:
     def middle(image: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(image[top : height - top, left : width - left])
 
-    region_at = middle(shot.region_at)
     return replace(
-        shot,
+        shot.with_regions(middle(shot.region_at)),
         rgb=middle(shot.rgb),
         daylight_rgb=middle(shot.daylight_rgb),
         depth_m=middle(shot.depth_m),
         normals_rgb=None if shot.normals_rgb is None else middle(shot.normals_rgb),
-        region_at=region_at,
-        sightings={
-            n: shot.sightings[n] for n in np.unique(region_at).tolist() if n in shot.sightings
-        },
         fov_deg=math.degrees(2 * math.atan((width / 2 - left) / focal_px)),
     )

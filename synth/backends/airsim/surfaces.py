@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from airsim_envs.pose import Pose, focal_length_px
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 from synth.backends.airsim.normals import normals_from_depth, server_normals
 from synth.backends.airsim.shelter import Shelter
 from synth.render.filters import blur
@@ -24,6 +24,7 @@ class Appearance:
 
     focal_px: float
     to_ray: np.ndarray  # 3x3, from a pixel's (x, y, 1) to its point at a depth of 1
+    sun: np.ndarray  # toward that of the daylight picture
     points_m: np.ndarray  # from the camera; far off for the sky
     normals: np.ndarray
     colours: np.ndarray  # linear RGB by daylight
@@ -39,7 +40,7 @@ def camera_axes(camera: Pose, turn_deg: float = 0.0) -> np.ndarray:
 
 
 def appearance_of(
-    shot: Shot, axes: np.ndarray, sun: np.ndarray, usual_albedo: np.ndarray
+    shot: LevelShot, axes: np.ndarray, sun: np.ndarray, usual_albedo: np.ndarray
 ) -> Appearance:
     """`axes` has the camera's right, down and forward, and `usual_albedo` a row for each region."""
     height, width = shot.depth_m.shape
@@ -63,7 +64,7 @@ def appearance_of(
     usual = np.bincount(region_at[~is_sky], minlength=len(usual_albedo)) @ usual_albedo
     light *= np.float32(max((grey / light)[~is_sky].sum(), 1e-9) / max(usual, 1e-9))
     log_albedo = cv2.log(np.clip(grey / light, 0.01, 1))
-    return Appearance(focal_px, to_ray, points_m, normals, colours, sunlit, light, log_albedo)
+    return Appearance(focal_px, to_ray, sun, points_m, normals, colours, sunlit, light, log_albedo)
 
 
 @njit(cache=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from airsim_envs.shot import Shot
+from airsim_envs.shot import LevelShot
 from airsim_envs.sun import SunBearing
 from synth.core.frame import Modality
 from synth.sensors.rig import Rig
@@ -12,7 +12,7 @@ from synth.world.viewpoint import Viewpoint
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    shots: dict[Modality, Shot]  # for the cameras asked for; a registered pair shares one
+    shots: dict[Modality, LevelShot]  # for the cameras asked for; a registered pair shares one
     rig: Rig
     conditions: Conditions
     view: Viewpoint
