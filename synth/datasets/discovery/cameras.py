@@ -14,15 +14,18 @@ from synth.datasets.discovery.places import Place, Tree, folded_stem, frame_key,
 from synth.datasets.discovery.stems import without_export_hash
 from synth.datasets.discovery.twins import Mark, Twins, find_twins, without_word
 from synth.datasets.discovery.words import (
+    BACKGROUND_WORDS,
     CAMERA_WORDS,
-    CONTENT_WORDS,
+    CONDITION_WORDS,
+    COPY_WORDS,
     OTHER_CAMERA,
     differ_only_in_numbers,
     fold,
+    words,
 )
 from synth.datasets.pixels.images import IMAGE_SUFFIXES
 from synth.datasets.pixels.video import VIDEO_SUFFIXES
-from synth.datasets.problems import BadData, Problem, read_text, warning
+from synth.datasets.problems import Problem, peek, warning
 
 CAMERA_FLAGS = "--rgb-files and --ir-files name each camera's files"
 _STEM_WORDS: dict[str, Modality] = {**CAMERA_WORDS, **dict.fromkeys("vwz", "rgb"), "t": "ir"}
@@ -31,6 +34,7 @@ _STEM_MARK = re.compile(
     rf"^([vwzt])[-_ ]|[-_ ]([vwzt])$|[-_ .]?(?<![a-z])({_ANY_WORD})(?![a-z])", re.IGNORECASE
 )
 _NUMBERED_CAMERA = re.compile(r"(?:cam|camera|sensor|ch|channel|stream|image|images|img) \d+$")
+_NO_CAMERA = BACKGROUND_WORDS | COPY_WORDS
 _COMMON_SHARE = 0.25  # of the pictures; a rarer word is a camera's only if it pairs them
 
 
@@ -49,7 +53,7 @@ def assign_cameras(
         tree.learn_cameras({mark.folder: camera for mark, camera in learned.items() if mark.folder})
         places = _by_names(tree, told, sampler, learned, one_camera)
     if not one_camera:
-        places = _name_the_rest(places, sampler, told)
+        places = _name_the_rest(places, sampler, told, problems)
     tree.settle(places)
 
 
@@ -182,20 +186,22 @@ def _camera_of_first(
     """The camera of each pair's first picture, or None if these are not two cameras."""
     marks, pairs, shares = twins
     texts = [" ".join(mark).strip() for mark in marks]
-    if not CONTENT_WORDS.isdisjoint(" ".join(texts).split()) or max(shares) < 0.5:
+    if max(shares) < 0.5 or not _may_name_cameras(texts, pairs):
         return None
-    if differ_only_in_numbers(*texts) and not _NUMBERED_CAMERA.match(texts[0]):
-        return None
-    unexplained = [any(word not in CAMERA_WORDS for word in text.split()) for text in texts]
-    numbers = [re.findall(r"\d+", text) for text in texts]
     if all(known):
-        doubtful = all(unexplained) and (numbers[0] != numbers[1] or min(shares) < 0.8)
+        unexplained = all(set(text.split()) - CAMERA_WORDS.keys() for text in texts)
+        numbers = [re.findall(r"\d+", text) for text in texts]
+        doubtful = unexplained and (numbers[0] != numbers[1] or min(shares) < 0.8)
+        doubtful |= not CONDITION_WORDS.isdisjoint(" ".join(texts).split())
         return known[0] if not doubtful or sampler.show_the_same(pairs) else None
     looks = [sampler.look(side) for side in zip(*pairs, strict=True)]
-    if looks[0] == looks[1]:
-        return None
     first: Modality = "ir" if looks[0] > looks[1] else "rgb"
-    if known[0] not in (None, first) or known[1] == first:
+    if looks[0] == looks[1]:
+        if looks[0] != Look.GREY or "rgb" not in known or min(shares) < 0.8:
+            return None
+        first = "rgb" if known[0] else "ir"  # the visible camera has no colour, or it was dark
+    thermal_words = texts[first == "rgb"].split()
+    if known[0] not in (None, first) or known[1] == first or CONDITION_WORDS & {*thermal_words}:
         return None
     needed = 0.8 if _two_differences(twins) else 0 if any(known) else 0.5
     labelled_apart = not any(known) and _labelled_apart(tree, pairs)
@@ -208,57 +214,68 @@ def _camera_of_first(
             )
             problems.append(warning("guessed-cameras", tree.root, message))
         return None
-    if not any(known):
+    if not any(known) or looks[0] == looks[1]:
         message = (
-            f"{thermal} is read as thermal and {visible} as visible, since their names pair and "
-            f"only one has natural colours. If that is wrong, {CAMERA_FLAGS}"
+            f"{thermal} is read as thermal and {visible} as visible, by their equal names and "
+            f"their colours. If that is wrong, {CAMERA_FLAGS}"
         )
         problems.append(warning("guessed-cameras", tree.root, message))
     return first
 
 
+def _may_name_cameras(texts: Sequence[str], pairs: Sequence[tuple[Place, Place]]) -> bool:
+    found = [set(text.split()) for text in texts]
+    if any(each & _NO_CAMERA for each in found) or all(each & CONDITION_WORDS for each in found):
+        return False
+    if all(map(str.isdecimal, texts)):  # folders 00 and 01 in each of several sequences
+        return len({os.path.dirname(one.directory) for one, _ in pairs}) > 1
+    return not differ_only_in_numbers(*texts) or bool(_NUMBERED_CAMERA.match(texts[0]))
+
+
 def _labelled_apart(tree: Tree, pairs: Sequence[tuple[Place, Place]]) -> bool:
-    """Whether each side has label files of its own, with differing numbers of rows."""
+    """Whether each side has label files of its own, with other numbers in them."""
     stems = {fold(place.stem) for pair in pairs for place in pair}
-    rows: dict[str, list[int]] = defaultdict(list)
+    contents: dict[str, set[tuple[bytes, ...]]] = defaultdict(set)
     for file in tree.files(".txt", ".xml", ".json"):
         if (stem := folded_stem(file)) in stems:
-            try:
-                rows[stem].append(read_text(file).strip().count("\n"))
-            except BadData:
-                continue
-    differing = 0
-    for one, other in pairs:
-        counts = [n for stem in {fold(one.stem), fold(other.stem)} for n in rows[stem]]
-        differing += len(set(counts)) > 1
-    return differing > len(pairs) / 2
+            boxes = peek(file, 4096).rpartition(b"</size>")[2].partition(b'"imagePath"')[0]
+            contents[stem].add(tuple(re.findall(rb"[\d.]+", boxes)))
+    apart = (len(contents[fold(a.stem)] | contents[fold(b.stem)]) > 1 for a, b in pairs)
+    return sum(apart) > len(pairs) / 2
 
 
 def _name_the_rest(
-    places: list[Place], sampler: Sampler, told: Mapping[str, tuple[Modality, str]]
+    places: list[Place],
+    sampler: Sampler,
+    told: Mapping[str, tuple[Modality, str]],
+    problems: list[Problem],
 ) -> list[Place]:
     """Give a camera to folders without one, where that makes two cameras of the source."""
     named = [place for place in places if place.modality]
     if not named or len(named) == len(places):
         return places
-    cameras = {frame_key(place): place.modality for place in named}
-    rest: dict[tuple[str, str], list[Place]] = defaultdict(list)
-    for place in places:
-        if place.modality is None and dji.lens(place) != "S":
-            rest[place.directory, os.path.splitext(place.file)[1].lower()].append(place)
     only = None if has_both_cameras(named) else named[0].modality
     if only == "ir" and not told and sampler.look(named) == Look.COLOUR:
         return places  # such as photographs in a folder named thermal_plant
-    folders = {place.directory for place in named}
+    is_telling = only == "rgb" and sampler.look(named) == Look.COLOUR
+    frames, folders = set(map(frame_key, named)), {place.directory for place in named}
+    rest: dict[tuple[str, str], list[Place]] = defaultdict(list)
+    for place in places:
+        if place.modality is None:
+            rest[place.directory, os.path.splitext(place.file)[1].lower()].append(place)
+    has_many = (len(places) - len(named)) * 10 >= len(named)
     settled: dict[str, Place] = {}
-    camera: Modality
-    for group in rest.values():
-        partner = next(filter(None, (cameras.get(frame_key(place)) for place in group)), None)
-        if only == "ir" and (partner or len(group) * 10 >= len(named)):
-            camera = "ir" if sampler.look(group) == Look.GREY else "rgb"
-        elif (partner and only) or (not only and group[0].directory in folders):
-            camera = "rgb" if sampler.look(group) == Look.COLOUR else "ir"
-        else:
+    for (directory, _), group in rest.items():
+        paired = any(frame_key(place) in frames for place in group)
+        explained = not (CONDITION_WORDS | _NO_CAMERA).isdisjoint(words(group[0].folder))
+        if only == "rgb" and not paired and (explained or not group[0].folder or not is_telling):
             continue
+        if not ((paired or has_many) if only else directory in folders):
+            continue
+        look = sampler.look(group)
+        camera: Modality = "ir" if look >= (Look.PALETTE if paired else Look.GREY) else "rgb"
+        if only == "rgb" and camera == "ir" and not paired:
+            message = f"is read as thermal, since it is grey. If that is wrong, {CAMERA_FLAGS}"
+            problems.append(warning("guessed-cameras", directory, message))
         settled.update((place.file, place._replace(modality=camera)) for place in group)
     return [settled.get(place.file, place) for place in places]

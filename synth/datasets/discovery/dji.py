@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,33 +21,46 @@ _EXIF_TIME = re.compile(rb"(\d{4}):(\d\d):(\d\d) (\d\d):(\d\d):(\d\d)")
 
 def lens(place: Place) -> str | None:
     """V, W, Z or D for visible light, T or R for thermal, and S for a picture of the screen."""
-    found = _NAME.fullmatch(place.stem)
+    found = _NAME.fullmatch(without_export_hash(place.stem))
     return found[4].upper() if found else None
 
 
 def name_shots(places: Sequence[Place]) -> Iterator[Place]:
     """The places that have DJI's names, each with its camera, and one frame name for each shot."""
-    numbered: dict[tuple[object, ...], list[tuple[float, str, Place]]] = defaultdict(list)
+    numbered: dict[tuple[object, ...], list[tuple[float, Place]]] = defaultdict(list)
     for place in places:
         if "dji_" in place.stem.lower() and (
             found := _NAME.fullmatch(without_export_hash(place.stem))
         ):
             head, time, number, letter, tail = found.groups()
-            place = place._replace(modality=place.modality or _CAMERAS.get(letter.upper()))
-            frame = f"{head}{time + '_' if time else ''}{number}{tail}"
-            key = place.split, place.folder, head.lower(), int(number), tail.lower()
-            numbered[key].append((_seconds(time), frame, place))
-    shots = []
-    for pictures in numbered.values():
-        start = -float("inf")
-        for seconds, frame, place in sorted(pictures, key=lambda picture: picture[:2]):
-            if seconds - start > _MAX_DELAY_S:  # numbers begin again with each flight
-                start, name = seconds, frame
-                shots.append([place._replace(frame=name)])
-            else:
-                shots[-1].append(place._replace(frame=name))
+            place = place._replace(
+                modality=place.modality or _CAMERAS.get(letter.upper()),
+                frame=f"{head}{time + '_' if time else ''}{number}{tail}",
+            )
+            # A time makes a name unique, so the lenses may have been sorted into folders.
+            key = place.split, "" if time else place.folder, head.lower(), int(number), tail.lower()
+            numbered[key].append((_seconds(time), place))
+    shots = [shot for pictures in numbered.values() for shot in _shots(pictures)]
     _join_neighbours(shots)
-    return (place for shot in shots for place in shot)
+    for shot in shots:
+        yield from (p._replace(frame=shot[0].frame, frame_folder=shot[0].folder) for p in shot)
+
+
+def _shots(pictures: list[tuple[float, Place]]) -> Iterator[list[Place]]:
+    """Part the pictures of one number by time, since numbers begin again with each flight."""
+    together: list[list[Place]] = []
+    start = -math.inf
+    for seconds, place in sorted(pictures, key=lambda picture: picture[0]):
+        if seconds - start > _MAX_DELAY_S:
+            start = seconds
+            together.append([])
+        together[-1].append(place)
+    for shot in together:
+        by_folder = defaultdict(list)
+        for place in shot:
+            by_folder[place.folder].append(place)
+        is_copied = len(set(map(lens, shot))) < len(shot)
+        yield from by_folder.values() if is_copied else [shot]
 
 
 def _join_neighbours(shots: list[list[Place]]) -> None:
@@ -66,20 +80,17 @@ def _join_neighbours(shots: list[list[Place]]) -> None:
     for _, number in sorted(gaps):
         if joined.isdisjoint(both := (number, number + 1)):
             joined.update(both)
-            shots[number + 1] = [
-                p._replace(frame=shots[number][0].frame) for p in shots[number + 1]
-            ]
+            shots[number].extend(shots[number + 1])
+            shots[number + 1].clear()
 
 
 def _seconds(time: str | None) -> float:
+    if not time:
+        return 0
     try:
-        return (
-            (datetime.fromisoformat(f"{time[:8]}T{time[8:]}") - datetime.min).total_seconds()
-            if time
-            else 0
-        )
+        return (datetime.fromisoformat(f"{time[:8]}T{time[8:]}") - datetime.min).total_seconds()
     except ValueError:
-        return float(time or 0)
+        return float(time)
 
 
 def _taken_s(file: str) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Container
 from synth.datasets.dataset import CameraFile
 from synth.datasets.discovery.listing import ListedImage, Listing
 from synth.datasets.discovery.matching import without_image_suffix
-from synth.datasets.discovery.places import Tree, folded_stem
+from synth.datasets.discovery.places import Place, Tree, folded_stem
 from synth.datasets.discovery.words import LABEL_WORDS, OTHER_CAMERA, fold, read_words
 from synth.datasets.problems import Problem, peek, warning
 
@@ -25,15 +25,17 @@ _BOX_KEYS = re.compile(
     rb"|\b(?:x|left)\b.{1,60}\b(?:w|width)\b"
 )
 _NUMBER_ROW = re.compile(rb"(?m)^(?:[^\s,;]+[ \t,;]+)?(?:-?[\d.]+[ \t,;]+){3}-?[\d.]")
+_IMAGE_NAME = re.compile(r"""(?<![^\s"'/\\,>])([^\s"'/\\,>]+)\.(?:jpe?g|png|tiff?|bmp|webp)""")
 _SIDE_FILE = re.compile(  # a camera's, a mapping tool's, or our own
-    r"readme|licen[cs]e|calib|intrinsic|extrinsic|homograph|timestamp|pose|gps|imu|flight|\.aux$"
-    r"|^(?:det|export|meta|dataset|predictions?|classes|labels\.txt)$"
+    r"readme|licen[cs]e|calib|intrinsic|extrinsic|homograph|timestamp|\.aux$"
+    r"|^(?:det|export|meta|dataset|predictions?|classes)$"
 )
 
 
 def _holds_labels(tree: Tree, file: str, stems: Container[str]) -> bool:
     stem, suffix = folded_stem(file), os.path.splitext(file)[1].lower()
-    if _SIDE_FILE.search(stem) or suffix in _ALWAYS_LABELS:
+    is_side_file = _SIDE_FILE.search(stem) and stem not in stems
+    if is_side_file or suffix in _ALWAYS_LABELS:
         return suffix in _ALWAYS_LABELS
     folders = (read_words(name).words for name in tree.folder_names(os.path.dirname(file)))
     named = bool(_LABEL_NAME.search(stem)) or any(LABEL_WORDS & {*found} for found in folders)
@@ -48,26 +50,63 @@ def _holds_labels(tree: Tree, file: str, stems: Container[str]) -> bool:
     return bool(_BOX_KEYS.search(start.replace(b"\n", b" ")))
 
 
+class _Unlabelled:
+    """The images that have no labels, to tell whether some other file holds theirs."""
+
+    def __init__(self, tree: Tree, listing: Listing) -> None:
+        self._tree = tree
+        labelled = [item.place for item in listing.items if item.picture.labels]
+        self._everything = not labelled
+        files = {place.file for place in labelled}
+        wanted = tree.images() if listing.names_its_images else [i.place for i in listing.items]
+        bare = [tree.place(place.file) for place in wanted if place.file not in files]
+        self._labelled = (
+            {(tree.place(p.file).split, fold(p.stem)) for p in labelled} if bare else ()
+        )
+        self._by_stem: dict[str, list[Place]] = defaultdict(list)
+        for place in bare:
+            self._by_stem[fold(place.stem)].append(place)
+        self._folders = {place.directory for place in bare} - {p.directory for p in labelled}
+
+    def may_lose(self, file: str, is_per_image: bool) -> bool:
+        if self._everything or not self._by_stem:
+            return self._everything
+        own = self._tree.place(file)
+        split = read_words(own.stem).split or own.split
+        if is_per_image:
+            return any(
+                place.directory == own.directory
+                or (
+                    split in (None, place.split)
+                    and (place.split, fold(place.stem)) not in self._labelled
+                )
+                for place in self._by_stem.get(without_image_suffix(fold(own.stem)), ())[:16]
+            )
+        named = _IMAGE_NAME.findall(fold(peek(file).decode(errors="replace")))
+        return any(
+            place.directory in self._folders
+            and (split in (None, place.split) or place.split is None)
+            and (place.split, fold(place.stem)) not in self._labelled
+            for stem in named
+            for place in self._by_stem.get(stem, ())[:16]
+        )
+
+
 def report_unread_labels(tree: Tree, listing: Listing, lists: Container[str]) -> None:
     """An error where boxes would be lost, and a warning where images have other labels."""
-    labelled = {fold(item.place.stem) for item in listing.items if item.picture.labels}
-    stems = {fold(place.stem) for place in tree.images()}
-    bare = {fold(item.place.stem) for item in listing.items} - labelled
-    bare_folders = {item.place.directory for item in listing.items}
-    bare_folders -= {item.place.directory for item in listing.items if item.picture.labels}
-    if listing.names_its_images:
-        bare = stems - labelled
+    files = tree.label_files(*_TEXT_SUFFIXES, *_BINARY_SUFFIXES, *_ALWAYS_LABELS)
+    files = [file for file in files if file not in listing.read_files and file not in lists]
+    labelled = any(item.picture.labels for item in listing.items)
+    stems = {fold(place.stem) for place in tree.images()} if files else set()
+    unlabelled = _Unlabelled(tree, listing) if files else None
     found: dict[tuple[str, bool], list[str]] = defaultdict(list)
-    for file in tree.label_files(*_TEXT_SUFFIXES, *_BINARY_SUFFIXES, *_ALWAYS_LABELS):
-        if file in listing.read_files or file in lists:
-            continue
-        stem, directory = without_image_suffix(folded_stem(file)), os.path.dirname(file)
-        if stem in labelled and (directory, False) in found:
+    for file in files:
+        is_per_image = without_image_suffix(folded_stem(file)) in stems
+        lost = unlabelled is not None and unlabelled.may_lose(file, is_per_image)
+        if not lost and (os.path.dirname(file), False) in found:
             continue
         if _holds_labels(tree, file, stems):
-            beside = directory in bare_folders or os.path.join(directory, "images") in bare_folders
-            lost = not labelled or stem in bare or (beside and stem not in stems)
-            found[directory, lost].append(file)
+            found[os.path.dirname(file), lost].append(file)
         elif not listing.classes and not file.lower().endswith(".txt"):
             message = "is in no known format and is not read"
             listing.problems.append(warning("unknown-file", file, message))

@@ -14,6 +14,7 @@ from pathlib import Path
 from synth.core.frame import MODALITIES, Modality
 from synth.datasets.dataset import SPLITS, Dataset, FrameEntry
 from synth.datasets.discovery import dji
+from synth.datasets.discovery.cameras import CAMERA_FLAGS
 from synth.datasets.discovery.listing import ListedImage, Listing
 from synth.datasets.discovery.looks import Look, Sampler
 from synth.datasets.discovery.places import Place, frame_key, has_both_cameras, spaced
@@ -25,7 +26,7 @@ from synth.datasets.problems import BadData, Problem, warning
 
 MODALITY_SAMPLE = 24
 _KAIST_VIDEO = re.compile(r"set-(\d\d)/v-(\d{3})/i(\d{5})$")
-_MAX_CHOICES = 8  # of one camera's copies of a frame
+_MAX_CHOICES = 8  # folders that are compared by their pixels
 
 Group = tuple[Place, Cameras]
 
@@ -40,6 +41,8 @@ def assemble(root: str, listing: Listing, read_as: Modality | None) -> Dataset:
     else:
         modality, guessed = (read_as, False) if read_as else _single_modality(root, items)
         groups = [(item.place, {modality: item}) for item in items]
+        if modality == "rgb" and not read_as:
+            problems += _grey_folders(items)
     entries = []
     for (place, group), stem in zip(groups, _stems([place for place, _ in groups]), strict=True):
         meta = meta_from_stem(place.stem) | _meta_from_place(next(iter(group.values())).place)
@@ -97,6 +100,19 @@ def _single_modality(root: str, items: Sequence[ListedImage]) -> tuple[Modality,
         except BadData:
             continue  # reported when the frame itself is read
     return "ir", True
+
+
+def _grey_folders(items: Sequence[ListedImage]) -> list[Problem]:
+    """Among a few folders of a visible source, one that is all grey may be another camera's."""
+    folders: dict[str, list[Place]] = defaultdict(list)
+    for item in items:
+        folders[item.place.folder].append(item.place)
+    message = f"has grey pictures, which are read as visible. If they are thermal, {CAMERA_FLAGS}"
+    return [
+        warning("guessed-cameras", places[0].directory, message)
+        for places in (folders.values() if 1 < len(folders) <= _MAX_CHOICES else ())
+        if places[0].modality is None and Sampler().look(places) == Look.GREY
+    ]
 
 
 def _pair(items: Sequence[ListedImage], problems: list[Problem]) -> list[Group]:
@@ -183,15 +199,16 @@ def _size_bytes(item: ListedImage) -> int:
     return os.path.getsize(item.place.file) if os.path.exists(item.place.file) else 0
 
 
-def _suitability(pair: Sequence[ListedImage]) -> tuple[int, bool, bool, float]:
-    """Labelled, of one size, of 8 bits, and in folders with like names."""
+def _suitability(pair: Sequence[ListedImage]) -> tuple[int, bool, bool, bool, float]:
+    """Labelled, not zoomed, of one size, of 8 bits, and in folders with like names."""
     try:
         same_size = len({item.picture.size_px() for item in pair}) == 1
         eight_bit = bool(pair[1].picture.cutout) or images.read_header(pair[1].place.file).eight_bit
     except BadData:
         same_size = eight_bit = False
     likeness = SequenceMatcher(None, pair[0].place.directory, pair[1].place.directory).ratio()
-    return sum(item.picture.labels is not None for item in pair), same_size, eight_bit, likeness
+    labelled = sum(item.picture.labels is not None for item in pair)
+    return labelled, dji.lens(pair[0].place) != "Z", same_size, eight_bit, likeness
 
 
 def _stems(places: Sequence[Place]) -> list[str]:

@@ -35,6 +35,7 @@ class Place(NamedTuple):
     stem: str
     around_role: tuple[str, str] | None = None  # `folder` above and below one such as `labels`
     frame: str = ""  # the stem without its camera's mark, where it has one
+    frame_folder: str | None = None  # where the frame's other pictures are, if not in `folder`
 
     @property
     def name(self) -> str:
@@ -44,7 +45,8 @@ class Place(NamedTuple):
     @property
     def frame_name(self) -> str:
         """What an image shares with the other camera's."""
-        return fold(self.folder + (self.frame or self.stem))
+        folder = self.folder if self.frame_folder is None else self.frame_folder
+        return fold(folder + (self.frame or self.stem))
 
     @property
     def directory(self) -> str:

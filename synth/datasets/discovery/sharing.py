@@ -13,14 +13,14 @@ from synth.datasets.dataset import BorrowedLabels, CameraFile, UnknownLabels
 from synth.datasets.discovery import dji
 from synth.datasets.discovery.listing import ListedImage
 from synth.datasets.discovery.looks import Sampler
-from synth.datasets.discovery.places import Place, frame_key
+from synth.datasets.discovery.places import Place, frame_key, has_both_cameras
 from synth.datasets.discovery.twins import numbers_of
-from synth.datasets.discovery.words import CONTENT_WORDS, OTHER_CAMERA, words
+from synth.datasets.discovery.words import BACKGROUND_WORDS, CONDITION_WORDS, OTHER_CAMERA, words
 from synth.datasets.problems import BadData, Problem, warning
 
 Cameras = dict[Modality, ListedImage]
 _ASPECT_TOLERANCE = 0.02
-_MIN_SAME_NAMES = 3  # so many equal names in two folders are no accident
+_MIN_SAME_NAMES = 2  # so many equal names in two folders are no accident
 
 
 def drop_unlabelled_copies(items: list[ListedImage], problems: list[Problem]) -> list[ListedImage]:
@@ -28,16 +28,17 @@ def drop_unlabelled_copies(items: list[ListedImage], problems: list[Problem]) ->
     labelled = [item.place for item in items if item.picture.labels]
     if not 0 < len(labelled) < len(items):
         return items
-    by_frame = {(place.modality, frame_key(place)): place for place in labelled}
+    two_cameras = has_both_cameras(item.place for item in items)
+    by_frame = {(two_cameras and place.modality, frame_key(place)): place for place in labelled}
     by_numbers: dict[Hashable, list[Place]] = defaultdict(list)
     for place in sorted(labelled, key=lambda place: place.file):
-        by_numbers[place.modality, numbers_of(place)].append(place)
+        by_numbers[two_cameras and place.modality, numbers_of(place)].append(place)
     series: dict[Hashable, list[Place]] = defaultdict(list)
     in_use = set(map(_series, labelled))
     twin_of: dict[str, Place] = {}
     for place, picture, _ in items:
         if picture.labels is None and picture.cutout is None:
-            if twin := by_frame.get((place.modality, frame_key(place))):
+            if twin := by_frame.get((two_cameras and place.modality, frame_key(place))):
                 twin_of[place.file] = twin
             elif _series(place) not in in_use:
                 series[_series(place)].append(place)
@@ -45,7 +46,7 @@ def drop_unlabelled_copies(items: list[ListedImage], problems: list[Problem]) ->
     for places in series.values():
         pairs = []
         for place in places:
-            if near := by_numbers.get((place.modality, numbers_of(place))):
+            if near := by_numbers.get((two_cameras and place.modality, numbers_of(place))):
                 # Sorted by path, so a twin's folder is among the nearest.
                 at = bisect_left(near, (place.file,))
                 nearest = near[max(at - 2, 0) : at + 2]
@@ -84,7 +85,7 @@ class _TwinJudge:
         one, other = pairs[0]
         differing = set(words(one.folder + one.stem)) ^ set(words(other.folder + other.stem))
         key = frozenset(word for word in differing if not word.isdecimal())
-        if not key or not CONTENT_WORDS.isdisjoint(key):
+        if not key or key & (BACKGROUND_WORDS | CONDITION_WORDS):
             return False
         if one.stem == other.stem and len(pairs) == count >= _MIN_SAME_NAMES:
             return True

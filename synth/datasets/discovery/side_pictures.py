@@ -18,6 +18,10 @@ _MAP_STEM = re.compile(rf"[-_.](?:{_MAPS}|labels?|pixels0)$")
 _DRAWN_FOLDER = re.compile(r"annotatedimages|previews?|thumbs|thumbnails?|visuali[sz]ations?")
 
 
+def _numbers(stem: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\d+", stem))
+
+
 def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> None:
     """Take out of the frames each folder that is named so and repeats other images' names."""
     kinds: dict[str, tuple[bool, bool]] = {}
@@ -29,6 +33,7 @@ def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> 
         if (directory := place.directory) not in kinds:
             parts = [read_words(name) for name in tree.folder_names(directory)]
             names = ["".join(part.others) or "".join(part.words[-1:]) for part in parts]
+            names += [part.words[-1] for part in parts if "labels" in part.words[-1:]]
             kinds[directory] = (
                 any(map(_MAP_FOLDER.fullmatch, names)),
                 any(map(_DRAWN_FOLDER.fullmatch, names)),
@@ -48,8 +53,9 @@ def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> 
             problems.append(warning("not-frames", place.file, message))
         else:
             stems.add(stem)
+    numbers = set(map(_numbers, stems if suspects else ())) - {()}
     for directory, found in suspects.items():
-        if sum(bare in stems for _, bare in found) * 2 >= len(found):
+        if sum(bare in stems or _numbers(bare) in numbers for _, bare in found) * 2 >= len(found):
             tree.set_aside += [place for place, _ in found]
             message = (
                 f"{len(found):,} images here are taken for masks, maps or previews of other "

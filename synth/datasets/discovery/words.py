@@ -23,14 +23,17 @@ LABEL_WORDS = frozenset(
     ("label", "labels", "labeltxt", "annotation", "annotations", "anno", "annos", "xml", "xmls")
 )
 ROLE_WORDS = LABEL_WORDS | {"image", "images", "img", "imgs", "jpegimages"}
-# These tell pictures apart by what they show, so they never name a camera.
-CONTENT_WORDS = frozenset(
+# These tell pictures apart by when they were taken, which is seldom how a camera is named.
+CONDITION_WORDS = frozenset(
     (
         *("day", "daytime", "night", "nighttime", "dawn", "dusk", "morning", "evening", "noon"),
         *("summer", "winter", "spring", "autumn", "rain", "fog", "snow", "indoor", "outdoor"),
-        *("background", "backgrounds", "bg", "negative", "negatives", "neg", "empty"),
     )
 )
+BACKGROUND_WORDS = frozenset(
+    ("background", "backgrounds", "bg", "negative", "negatives", "neg", "empty")
+)
+COPY_WORDS = frozenset(("gray", "grey", "grayscale", "greyscale", "fused", "fusion", "edges"))
 # Beside one of these, a split's word still names the split: `obj_train_data`, `test_ST_001`.
 _FILLERS = frozenset(
     (

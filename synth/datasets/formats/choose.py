@@ -44,6 +44,6 @@ def read_labels(tree: Tree, configs: data_yaml.Configs, lists: set[str], own_mot
     for format in ("dota", "bbgt", "kitti"):
         if format in texts:
             return named_rows.read(format, tree, texts[format])
-    if texts or outside or configs:
+    if texts or outside or (configs and tree.images()):
         return yolo.read(tree, configs, texts.get("yolo", []), outside)
     return single_target.read(tree) or plain.read(tree)

@@ -22,6 +22,7 @@ from synth.datasets.problems import Problem, warning
 
 MAX_CLASSES = 100_000
 Configs = dict[str, dict[str, Any]]
+_ROBOFLOW_PATHS = ("../valid/images", "../test/images")
 _WINDOWS_PATH = re.compile(r"\w:/|//")
 
 
@@ -179,7 +180,7 @@ def split_sources(
             where = f"{lost_base}/" if lost_base and not _is_absolute(written) else ""
             message = f"{key}: {where}{written} does not exist"
             # Roboflow names all three splits, also those that it leaves empty.
-            if split != "train" and ("roboflow" in config or written == f"../{key}/images"):
+            if split != "train" and ("roboflow" in config or written in _ROBOFLOW_PATHS):
                 problems.append(warning("missing-split", file, message))
             else:
                 advice = (

@@ -56,8 +56,10 @@ def _sequences(tree: Tree, exported: bool) -> list[_Sequence]:
             )
             cvat = names and not os.path.isfile(os.path.join(folder, "seqinfo.ini"))
             dialect = "exported" if exported else "cvat" if cvat else "challenge"
-            names = _names(os.path.join(tree.root, "classes.txt")) if exported else names
+            names = names or _names(os.path.join(tree.root, "classes.txt"))
             found.append(_Sequence(tree.place(file), folder, dialect, names))
+        elif name.lower() == "gt.txt" and os.path.join(directory, "img1") in folders:
+            found.append(_Sequence(tree.place(file), directory, "challenge", ()))
         elif fold(name[:-4]) in by_name and _TEN_VALUES.match(peek(file, 256)):
             folder = by_name[fold(name[:-4])]
             if os.path.basename(os.path.dirname(folder)).lower() == "sequences":
@@ -80,9 +82,10 @@ def _shape(sequence: _Sequence, line: int, values: list[float]) -> DrawnShape | 
     elif dialect == "exported":
         classless = category < 1
     else:
-        if not sequence.names and category in _OCCLUDERS:
+        is_challenges = not sequence.names and counts == 0
+        if is_challenges and category in _OCCLUDERS:
             return None
-        classless, category = not sequence.names and category in _FORGIVEN, abs(category)
+        classless, category = is_challenges and category in _FORGIVEN, abs(category)
     if not classless and category not in range(1, len(names) + 1):
         return DrawnShape(line, "", fault=f"unknown class {category:g}: expected 1 to {len(names)}")
     return DrawnShape(

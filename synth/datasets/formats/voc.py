@@ -121,10 +121,13 @@ def _drawing(file: str) -> Drawing:
 def annotation_files(tree: Tree) -> list[Place]:
     """The XML files that are VOC annotations, and among those any that has an image's name."""
     places = [tree.place(file) for file in tree.label_files(".xml")]
-    if not any(root_tag(place.file) == "annotation" for place in places):
+    if not places:
         return []
     stems = {fold(image.stem) for image in tree.images()}
-    return [p for p in places if fold(p.stem) in stems or root_tag(p.file) == "annotation"]
+    tags = [(place, root_tag(place.file), fold(place.stem) in stems) for place in places]
+    if not any(tag == "annotation" or (named and not tag) for _, tag, named in tags):
+        return []
+    return [place for place, tag, named in tags if named or tag == "annotation"]
 
 
 def read(tree: Tree, files: Sequence[Place]) -> Listing:

@@ -48,6 +48,8 @@ def numbered(patterns):
         ("train/RGB/FLIR_#.jpg", "train/thermal_8_bit/FLIR_#.jpeg"),
         ("JPEGImages/FLIR_#_RGB.jpg", "JPEGImages/FLIR_#_PreviewData.jpeg"),
         ("DJI_#_W.JPG", "DJI_#_T.JPG"),
+        ("day_cam/#.jpg", "boson/#.jpg"),
+        ("wide/DJI_20300101100000_#_W.JPG", "heat/DJI_20300101100001_#_T.JPG"),
         ("rgb/thermal_plant/#.jpg", "ir/thermal_plant/#.jpg"),
     ],
 )
@@ -68,8 +70,9 @@ def test_two_cameras(read, rgb, ir, thermal):
         {"cat_#.jpg": "rgb", "dog_#.jpg": "rgb"},
         {"thermal_plant/#.jpg": "rgb", "harbour/#.jpg": "rgb"},
         {"thermal_plant_#.jpg": "rgb", "harbour_#.jpg": "rgb"},
+        {"rgb/#.jpg": "rgb", "gray/#.jpg": "grey"},
         {"w_#.jpg": "grey", "t_#.jpg": "grey"},
-        {"city/#.jpg": "rgb", "city/#.txt": ROW, "lab/#.jpg": "grey", "lab/#.txt": ROW * 2},
+        {"city/#.jpg": "rgb", "city/#.txt": ROW, "lab/#.jpg": "grey", "lab/#.txt": "0 .1 .1 .1 .1"},
     ],
 )
 def test_equal_numbers_alone_make_no_pair(read, patterns):
@@ -84,6 +87,18 @@ def test_many_sequences_with_unknown_camera_words(read):
     found = read(files)
     assert found.pairs == 36
     assert all(each["rgb"].replace("photo", "heat") == each["ir"] for each in found.files)
+
+
+def test_numbered_cameras_in_each_sequence(read):
+    files = {
+        f"{clip}/{n}/#.jpg": kind for clip in "ab" for n, kind in (("00", "rgb"), ("01", "grey"))
+    }
+    assert read(numbered(files)).pairs == 6
+
+
+def test_a_grey_visible_camera_has_a_twin_too(read):
+    found = read(numbered({"visible/#.jpg": "grey", "heat/#.jpg": "grey", "xml/#.xml": XML}))
+    assert (found.pairs, found.boxes("ir"), found.kinds) == (3, [CAR] * 3, ["guessed-cameras"])
 
 
 def test_each_camera_keeps_its_labels_under_unknown_words(read):

@@ -343,6 +343,14 @@ def test_labels_in_a_second_format_are_not_lost(read):
     assert read({"b.jpg": "grey", "b.txt": ROW}).errors == ["unread-labels"]
 
 
+@pytest.mark.parametrize("other", [{"val/a.txt": ROW}, {"annotations/val.json": coco("a.jpg")}])
+def test_a_split_in_another_format_is_not_background(read, other):
+    found = read({"train/a.jpg": "grey", "train/a.xml": XML, "val/a.jpg": "grey"} | other)
+    assert found.errors == ["unread-labels"]
+    with pytest.raises(SynthError, match="boxes would be lost"):
+        found.dataset.require_labels()
+
+
 def test_two_folders_of_labels_need_a_choice(read):
     files = {"images/a.jpg": "grey", "images/b.jpg": "grey", "new/a.txt": ROW, "old/a.txt": ""}
     with pytest.raises(SynthError, match="Choose a folder with --labels"):
