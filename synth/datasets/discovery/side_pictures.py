@@ -14,7 +14,7 @@ from synth.datasets.problems import Problem, warning
 
 _MAPS = r"masks?|seg|segmentation\w*|semantic|instances?|depth|disparity|gt|groundtruth"
 _MAP_FOLDER = re.compile(rf"{_MAPS}|labels?|annotations?")
-_MAP_STEM = re.compile(rf"[-_.](?:{_MAPS}|labels?|pixels0)$")
+_MAP_STEM = re.compile(rf"[-_.](?:{_MAPS}|labels?|pixels0)(?:_\d+)?$")
 _DRAWN_FOLDER = re.compile(r"annotatedimages|previews?|thumbs|thumbnails?|visuali[sz]ations?")
 
 
