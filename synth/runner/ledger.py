@@ -14,7 +14,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +91,7 @@ class Ledger:
             raise _damaged(self.run_file) from error
 
     def write_run(self, run: RunRecord) -> None:
-        write_atomic(self.run_file, json.dumps(asdict(run), indent=1))
+        write_atomic(self.run_file, json.dumps(vars(run)))
 
     def forget(self, keep_run: bool = False) -> None:
         for path in list(self.state.iterdir()):

@@ -17,9 +17,12 @@ from synth.runner.worker import SINGLE_THREADED, Task
 ATTEMPTS = 3
 # Ctrl-C reaches the whole process group, and is the driver's to handle.
 _START = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
-    "from synth.runner.worker import serve; serve()"
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[2:]; "
+    "from synth.runner.worker import serve; serve(sys.argv[1].split())"
 )
+MAX_AHEAD = 8
+_PIPE_BYTES = 1 << 20  # Linux's usual limit; a worker need not wait while its reply is read
+_ahead: list[subprocess.Popen[bytes]] = []
 
 
 def usable_cores() -> int:
@@ -34,6 +37,34 @@ def worker_died() -> SynthError:
         f"A worker died {ATTEMPTS} times on the same frames, perhaps for lack of memory. "
         "Run again with --resume and fewer --workers."
     )
+
+
+def _spawn(modules: Sequence[str] = ()) -> subprocess.Popen[bytes]:
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", _START, " ".join(modules), *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | SINGLE_THREADED,
+    )
+    if sys.platform == "linux" and process.stdout:
+        import fcntl
+
+        with suppress(OSError):  # a user's pipes have a quota
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
+
+
+@contextmanager
+def workers_ahead(workers: int | None, *modules: str) -> Iterator[None]:
+    """Start workers that import `modules` while this process is still importing its own."""
+    count = min(workers or usable_cores(), MAX_AHEAD)
+    _ahead.extend(_spawn(modules) for _ in range(count if count > 1 else 0))
+    try:
+        yield
+    finally:
+        while _ahead:
+            with suppress(OSError), _ahead.pop() as unused:
+                unused.kill()
 
 
 class _Worker:
@@ -62,12 +93,10 @@ class _Worker:
         raise worker_died()
 
     def _start(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | SINGLE_THREADED,
-        )
+        try:
+            self._process = _ahead.pop()
+        except IndexError:
+            self._process = _spawn()
         self._send(self._pickled_task)
 
     def _send(self, message: Any) -> None:

@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from synth.core.errors import SynthError
@@ -58,9 +59,12 @@ def _portable(error: Exception) -> Exception:
     return error
 
 
-def serve() -> None:
+def serve(modules: Sequence[str]) -> None:
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library's print must not land among the replies
+    with suppress(ImportError):  # the task reports it, if it needs that module
+        for module in modules:
+            import_module(module)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), replies:
         pickled_task, task = pickle.load(requests), None
         while True:

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from toy_job import toy_job
 
 from synth.core.errors import SynthError
+from synth.runner import local_pool
 from synth.runner import run as runner
 from synth.runner.job import Shard
 from synth.runner.run import ItemResult, RunOptions, run_job
@@ -97,6 +98,14 @@ def test_a_driver_that_works_beside_its_workers_gives_the_same_bytes(
     monkeypatch.setattr(runner, "TRIAL_S", 0)
     run(toy_job(slow_start=False, worker_start_s=0), out, workers=2)
     assert digest(out) == expected
+
+
+def test_workers_started_ahead_are_used_or_ended(out):
+    with local_pool.workers_ahead(3, "toy_job"):
+        started = list(local_pool._ahead)
+        run(toy_job(2, work=toys.describe_process, group_size=1), out, workers=2)
+    assert int((out / "0.txt").read_text().split()[0]) in {process.pid for process in started}
+    assert [process.poll() is None for process in started] == [False] * 3
 
 
 def test_a_script_needs_no_main_guard_under_spawn(out, tmp_path, expected, digest):
