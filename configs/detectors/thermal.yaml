@@ -6,25 +6,27 @@ weights: imagenet
 image_size: 640
 classes: [person, car, truck, bus, bicycle, animal, boat, bird, drone]
 rename: {van: car}
-steps: 80000
+steps: 56000
 epochs: 100
 batch: 16
+cpu_processes: 2
 learning_rate: 0.004
 trunk_rate: 0.25
 rendered:
   frames_per_scene: 8
-  windows_per_frame: 12
-  pool_frames: 4096
+  windows_per_frame: 16
   set:
     classes: [person, car, van, truck, bus, bicycle, animal, boat, bird, drone]
   environments:
     - {env: campus, share: 3}
     - {env: city, share: 1.5}
-    - {env: street, share: 4}
+    - {env: street, share: 2}
+    - {env: street, share: 2, set: {size: 384x288}}
     - {env: savanna, share: 2.5}
     - {env: wilderness, share: 1}
     - {env: farmland, share: 0.7}
     - {env: forest, share: 0.5}
     - {env: coast, share: 1}
-    # Between tight boxes and the loose ones of `sky`, since data sets of drones have both.
-    - {env: sky, share: 3, set: {labels.padding_px: 1.5, labels.min_box_px: 6}}
+    # A flyer of two or three pixels gets a box that can be seen.
+    - {env: sky, share: 1.8, set: {labels.min_box_px: 6}}
+    - {env: sky, share: 1.2, set: {size: 640x512, samples: 2, labels.min_box_px: 8}}

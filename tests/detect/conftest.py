@@ -91,7 +91,12 @@ def trained(pairs, tmp_path_factory):
         if (model, modality) not in folders:
             settings = {"steps": 48, "validate_epochs": False, "augment": STILL, "width": 0.125}
             if model == "centre":
-                settings |= {"steps": 120, "learning_rate": 0.01, "augment": STILL | CENTRE_STILL}
+                settings |= {
+                    "steps": 90,
+                    "trunk_rate": 1,
+                    "learning_rate": 0.01,
+                    "augment": STILL | CENTRE_STILL,
+                }
             out = tmp_path_factory.mktemp(model)
             folders[model, modality] = train_detector(
                 pairs, out, model=model, modality=modality, epochs=6, batch=4, overrides=settings

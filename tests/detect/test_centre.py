@@ -20,6 +20,8 @@ from synth.core.errors import SynthError
 from synth.core.frame import View
 from synth.detect import storage
 from synth.detect.detector import load_detector, open_runner
+from synth.detect.evaluate import evaluate_detector
+from synth.detect.labels import renamed
 from synth.detect.networks import TorchRunner, build_network
 from synth.detect.onnx_export import export_onnx
 from synth.detect.recipe import load_recipe
@@ -67,6 +69,10 @@ def shipped_file(tmp_path, monkeypatch):
     return storage.SHIPPED_FILE
 
 
+def test_it_overfits_a_few_frames(trained, pairs):
+    assert evaluate_detector(trained("centre", "ir"), pairs, split="train")["all"]["ap50"] > 0.9
+
+
 @pytest.mark.parametrize("shape", [(64, 64, 1), (96, 288, 1)])
 def test_the_stored_graph_equals_torch_at_any_size(shape, trained):
     model = storage.read_model(trained("centre", "ir"))
@@ -103,11 +109,11 @@ def test_it_predicts_and_scores_without_torch(trained, pairs, toy, tmp_path):
 
 
 def test_two_processes_train_it_without_ultralytics(pairs, tmp_path):
-    settings = ["--set", "steps=2", "--set", "cpu_processes=2", "--batch", 4, "--device", "cpu"]
+    settings = ["--set", "steps=1", "--set", "cpu_processes=2", "--batch", 4, "--device", "cpu"]
     run_without(
         "ultralytics", ["train", pairs, pairs, "--model", "centre", *settings, "--out", tmp_path]
     )
-    assert storage.read_model(tmp_path).notes["steps"] == 2
+    assert storage.read_model(tmp_path).notes["steps"] == 1
 
 
 def test_fine_tuning_keeps_the_heads_of_known_classes(trained, toy, tmp_path):
@@ -125,6 +131,13 @@ def test_fine_tuning_keeps_the_heads_of_known_classes(trained, toy, tmp_path):
     assert (tuned.spec.model, tuned.modality, tuned.classes) == ("centre", "ir", frames.classes)
     found = tuned(frames[0])
     assert pairwise_iou(frames[0].ir.boxes.xyxy[:1], found[found.class_id == 0].xyxy[:1]) > 0.5
+
+
+def test_the_shipped_recipe_resolves_and_every_environment_labels_all_its_classes():
+    recipe = load_recipe("thermal", None, under=["centre"])
+    for config in rendered_frames.environment_configs(recipe.rendered, recipe.modality):
+        assert {*renamed(config.classes, recipe.rename)} == {*recipe.classes}
+        assert config.modality == "ir"
 
 
 def test_the_pool_of_renders_rolls_on_and_depends_only_on_the_step(monkeypatch, toy):

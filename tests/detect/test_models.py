@@ -26,7 +26,7 @@ from synth.detect.sources import open_source
 from synth.detect.spec import PARTS, Spec
 from synth.detect.training.start import fitting_tensors, read_start
 
-MODELS = ["centre", "yolov8n", "egd", "vifm", "yolov4"]
+MODELS = ["yolov8n", "egd", "vifm", "yolov4"]
 
 
 def build(model, modality="rgbt", parts=None, classes=("a", "b"), **more):

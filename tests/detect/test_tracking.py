@@ -11,6 +11,7 @@ from synth.core.frame import Frame, View
 from synth.detect.metrics import FrameResult
 from synth.detect.tracking.approach import RangeTrend
 from synth.detect.tracking.camera_motion import CameraMotion
+from synth.detect.tracking.clips import track_clip
 from synth.detect.tracking.scores import TrackedClip, score_tracks
 from synth.detect.tracking.sightings import SightingLog
 from synth.detect.tracking.tracker import track
@@ -80,6 +81,20 @@ def test_range_trends(last_m, noise, motion):
         assert (trend.motion == "unknown") == (time < 5)
         trend.add(time, range_m * np.exp(rng.normal(0, noise)))
     assert trend.motion == motion
+
+
+def test_a_clip_is_tracked_and_scored_against_range():
+    frames = []
+    for n in range(20):
+        range_m = np.array([100 - 2.0 * n, 80, 60 + 2 * n])
+        centres, half = np.array([[30, 60], [80, 60], [130, 60]]), 600 / range_m[:, None]
+        found = scored(np.hstack([centres - half, centres + half]))
+        truth = replace(found, score=None, instance_id=np.array([7, 8, 9]), range_m=range_m)
+        frames.append((BLANK, FrameResult(truth, found)))
+    results, clip = track_clip(frames, "ir", 30, 0.25)
+    report = score_tracks([clip])
+    assert len(results) == 20 and report["hota"] == pytest.approx(1) and report["idf1"] == 1
+    assert all(row[true] == 1 for true, row in report["approach"]["by_truth"].items())
 
 
 def faulty_clip(seed):

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+UNCROWDED_OBJECTS = 4
 SMALL_SIDE_PX = 8  # up to here a centre's error counts in cells; above, as a share of the side
 
 
@@ -16,11 +17,14 @@ def centre_loss(
     peak, counted = heat == 1, batch["counted"] & batch["labelled"][..., None, None]
     missed = (1 - score).square() * F.softplus(-logits)
     imagined = counted * ((1 - heat).square() * score).square() * F.softplus(logits)
-    error = (box - batch["box"]).abs() * batch["box_weight"]
-    leniency = (batch["box"][:, 2:].exp() / SMALL_SIDE_PX).clamp(min=1)
+    # Crowded windows count for less, or a street would drown out a lone drone or animal.
+    counts = peak.sum((1, 2, 3), keepdim=True)
+    weight = (counts / UNCROWDED_OBJECTS).clamp(min=1).rsqrt()
     # At least one object a window, so that a nearly empty batch does not take a huge step.
-    objects = peak.sum().clamp(min=len(heat))
+    weight = weight / (weight * counts).sum().clamp(min=len(heat))
+    error = (box - batch["box"]).abs() * (batch["box_weight"] * weight)
+    leniency = (batch["box"][:, 2:].exp() / SMALL_SIDE_PX).clamp(min=1)
     return {
-        "box_loss": box_weight * ((error[:, :2] / leniency).sum() + error[:, 2:].sum()) / objects,
-        "cls_loss": torch.where(peak, missed, imagined).sum() / objects,
+        "box_loss": box_weight * ((error[:, :2] / leniency).sum() + error[:, 2:].sum()),
+        "cls_loss": (torch.where(peak, missed, imagined) * weight).sum(),
     }

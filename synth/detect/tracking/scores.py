@@ -104,10 +104,9 @@ def _true_motions(
     """For each track, how the range of the object that it mostly follows changed meanwhile."""
     trends: dict[int, RangeTrend] = defaultdict(RangeTrend)
     for position, (step, boxes) in enumerate(zip(steps, truth, strict=True)):
-        ranges_m = getattr(boxes, "range_m", None)
-        if ranges_m is None or not len(boxes):
+        if boxes.range_m is None or not len(boxes):
             continue
-        by_object = dict(zip(step.objects.tolist(), ranges_m.tolist(), strict=True))
+        by_object = dict(zip(step.objects.tolist(), boxes.range_m.tolist(), strict=True))
         for track in step.tracks.tolist():
             followed = int(together[:, track].argmax())
             if together[followed, track] and 0 < by_object.get(followed, 0) < np.inf:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 
 from synth.core.devices import has_bfloat16
 from synth.detect import devices
@@ -44,7 +44,7 @@ class MovingAverage:
 class Learner:
     """`learn` takes one step. `average.network` is what to score and keep.
 
-    With `shared`, gradients are averaged over the process group.
+    With `shared`, gradients are averaged over the process group, whose networks must start equal.
     """
 
     def __init__(
@@ -61,8 +61,7 @@ class Learner:
         self._optimizer = _make_optimizer(network, recipe, device)
         self._forward: Any = network
         self._to_record = device.type == "cuda" and recipe.cuda_graphs and not shared
-        if shared:
-            self._forward = nn.parallel.DistributedDataParallel(network, broadcast_buffers=False)
+        self._shared = shared
 
     def learn(self, batch: Mapping[str, Tensor], progress: float) -> dict[str, Tensor]:
         """`progress` runs from 0 to 1 and sets the rate. The losses stay on the device."""
@@ -81,6 +80,8 @@ class Learner:
             outputs = self._forward(images)
         losses = self._loss(outputs, batch)
         (torch.stack(list(losses.values())).sum() * self.recipe.batch).backward()
+        if self._shared:
+            _average_gradients(self.network)
         nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         self._schedule(progress)
         self._optimizer.step()
@@ -122,6 +123,16 @@ class Learner:
         for parameter, held in self._optimizer.state.items():
             # A fused optimiser needs each moment laid out in memory as its parameter is.
             held |= {k: torch.empty_like(parameter).copy_(v) for k, v in held.items() if v.ndim}
+
+
+def _average_gradients(network: nn.Module) -> None:
+    """In one message, since the networks are small."""
+    gradients = [each.grad for each in network.parameters() if each.grad is not None]
+    joined = torch.cat([gradient.flatten() for gradient in gradients])
+    distributed.all_reduce(joined)
+    parts = (joined / distributed.get_world_size()).split([each.numel() for each in gradients])
+    for gradient, part in zip(gradients, parts, strict=True):
+        gradient.copy_(part.view(gradient.shape))
 
 
 def _make_optimizer(

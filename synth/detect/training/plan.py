@@ -48,7 +48,7 @@ def make_spec(
     tuned: Spec | None,
 ) -> Spec:
     own_px = [_longer_side_px(dataset, modality) for dataset in train]
-    usual_px = int(np.median(own_px or [max(config.size) for config in configs]))
+    usual_px = int(np.median(own_px or [max(rendered_px(config)) for config in configs]))
     # A model that is fine-tuned knows objects at its own scale, so small frames are enlarged.
     usual_px = max(min(usual_px, MAX_DEFAULT_SIZE_PX), tuned.image_size if tuned else 2 * STRIDE_PX)
     name_lists = [each.target_classes for each in train] + [each.classes for each in configs]
@@ -59,6 +59,11 @@ def make_spec(
         "image_size": recipe.image_size or usual_px,
     }
     return validate(Spec, values, "The model")
+
+
+def rendered_px(config: RenderConfig) -> tuple[int, int]:
+    """The size of the view that a model of the config's modality answers in."""
+    return config.size if config.modality == "rgb" else config.ir_size
 
 
 def _classes(recipe: TrainingRecipe, names: list[str]) -> list[str]:

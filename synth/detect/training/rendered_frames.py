@@ -15,6 +15,7 @@ from synth.detect.labels import renamed
 from synth.detect.recipe import Rendered, TrainingRecipe
 from synth.detect.spec import Spec
 from synth.detect.training.augmentation import LabelledImage
+from synth.detect.training.plan import rendered_px
 from synth.detect.training.stored_frames import fitted_frame, labelled_classes
 from synth.world.schedule import slot_of
 
@@ -27,7 +28,7 @@ RenderedScene = tuple[list[LabelledImage], np.ndarray]  # its frames, and the cl
 
 def environment_configs(rendered: Rendered, modality: str) -> list[RenderConfig]:
     """Each environment under the common overrides, and then under its own."""
-    fixed = {"frames_per_scene": rendered.frames_per_scene, "clip.frames": 0}
+    fixed = {"frames_per_scene": rendered.frames_per_scene, "clip.frames": 0, "modality": modality}
     configs = [
         load_config(each.env, [*override_pairs(rendered.set), *each.set.items(), *fixed.items()])
         for each in rendered.environments
@@ -47,7 +48,9 @@ class RenderedFrames:
         assert recipe.rendered
         rendered, self.spec, self.seed, self.rank = recipe.rendered, spec, seed, rank
         self.configs, self._rename = environment_configs(rendered, spec.modality), recipe.rename
-        self.sizes_px = [inputs.fitted_size(each.size, spec.image_size) for each in self.configs]
+        self.sizes_px = [
+            inputs.fitted_size(rendered_px(each), spec.image_size) for each in self.configs
+        ]
         shares = np.array([each.share for each in rendered.environments])
         self._chances, length = shares / shares.sum(), rendered.frames_per_scene
         self._scenes_per_step = windows_per_step / (rendered.windows_per_frame * length)
