@@ -47,6 +47,8 @@ def _holds_labels(tree: Tree, file: str, stems: Container[str]) -> bool:
         named = named or without_image_suffix(stem) in stems or bool(read_words(stem).camera)
         listed = re.search(rb"(?i)\.(?:jpe?g|png)[ ,]+(?:[\w.]+[ ,]+){3}\d", start)
         return bool(header or listed or (named and _NUMBER_ROW.search(start)))
+    if not start.strip():  # a download or a save that failed
+        return named or stem in stems
     return bool(_BOX_KEYS.search(start.replace(b"\n", b" ")))
 
 

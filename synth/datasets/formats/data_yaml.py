@@ -59,7 +59,7 @@ def config_classes(file: str, config: dict[str, Any]) -> list[str]:
             numbered = {int(number): _name(name) for number, name in pairs}
         if isinstance(names, str) or min(numbered) < 0 or max(numbered) >= MAX_CLASSES:
             raise ValueError
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
         raise SynthError(
             f"{file}: `names` must be a list of class names, or a map from 0, 1, ... to names "
             f"(at most {MAX_CLASSES:,})."

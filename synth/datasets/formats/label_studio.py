@@ -31,6 +31,7 @@ from synth.datasets.rows import bounds, box_corners
 _MARKS = re.compile(rb'"(?:from_name|original_width|annotation_id|total_annotations|file_upload)"')
 _IMAGE = re.compile(r"(?:.*\?d=)?([^?]*\.(?:jpe?g|png|tiff?|bmp|webp))(?:\?.*)?", re.IGNORECASE)
 _GEOMETRY = ("x", "points", "rle", "sequence", "vertices")
+_SIZE_KEYS = ("original_width", "original_height")
 Region = dict[str, Any]
 
 
@@ -71,7 +72,7 @@ class TaskLabels:
         for region in self.regions:
             try:
                 drawing.shapes.append(_shape(self.task, region, size_px))
-                width, height = region.get("original_width"), region.get("original_height")
+                width, height = (float(region.get(key) or 0) for key in _SIZE_KEYS)
                 # Percentages suit a resized image, but not one of another shape.
                 if width and height and abs(width * size_px[1] / height / size_px[0] - 1) > 0.02:
                     drawing.size_px = width, height
@@ -95,7 +96,7 @@ def _regions(task: dict[str, Any]) -> list[Region] | None:
     )
     merged: dict[Any, Region] = {}
     for row, result in enumerate(best.get("result") or ()):  # a region's class may come separately
-        sizes = {key: result[key] for key in ("original_width", "original_height") if key in result}
+        sizes = {key: result[key] for key in _SIZE_KEYS if key in result}
         merged.setdefault(result.get("id", row), {}).update(result.get("value") or {}, **sizes)
     return list(merged.values())
 

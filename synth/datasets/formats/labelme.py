@@ -37,8 +37,12 @@ _MAX_BYTES = 512 << 20  # a file may hold its whole image
 _KEYS = (b'"shapes"', b'"imagePath"', b'"imageData"')
 
 
+def _label(given: dict[str, Any]) -> str:
+    return "" if given["label"] is None else str(given["label"]).strip()
+
+
 def _shape(file: str, where: str, given: dict[str, Any]) -> DrawnShape:
-    name, kind = str(given["label"]).strip(), given.get("shape_type") or "polygon"
+    name, kind = _label(given), given.get("shape_type") or "polygon"
     points = np.array(given["points"], np.float64).reshape(-1, 2)
     if kind == "rectangle":  # two corners in any order, or AnyLabeling's four
         return DrawnShape(where, name, bounds(points))

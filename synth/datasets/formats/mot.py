@@ -27,6 +27,7 @@ CLASSES = (
 _FORGIVEN = (2, 7, 8, 12, 13)  # people of a sort, whom a detector may find or miss
 _OCCLUDERS = (9, 10, 11)
 _TEN_VALUES = re.compile(rb"\s*(?:-?\d+\s*,\s*){9}-?\d+\s*,?\s*$", re.MULTILINE)
+_SEPARATOR = re.compile(r"\s*,\s*|\s+")
 _LAST_NUMBER = re.compile(r"(\d+)\D*$")
 _EXPECTED = "expected frame, track, left, top, width and height, with commas between them"
 
@@ -93,7 +94,7 @@ def _shape(sequence: _Sequence, line: int, values: list[float]) -> DrawnShape | 
         DONT_CARE if classless else names[int(category) - 1],
         box,
         ignore=counts == 0,
-        track=int(track) if track >= 0 else None,
+        track=int(track) if 0 <= track < 2**31 else None,
         visible_fraction=visible if 0 <= visible <= 1 else None,
     )
 
@@ -102,9 +103,9 @@ def _drawings(sequence: _Sequence, problems: list[Problem]) -> dict[int, Drawing
     drawings: dict[int, Drawing] = defaultdict(Drawing)
     file = sequence.truth.file
     for line, row in enumerate(read_text(file, MAX_SET_BYTES).splitlines(), 1):
-        if fields := row.replace(",", " ").split():
+        if text := row.strip(", \t"):
             try:
-                values = list(map(float, fields))
+                values = list(map(float, _SEPARATOR.split(text)))
                 if shape := _shape(sequence, line, values):
                     drawings[int(values[0])].shapes.append(shape)
             except (ValueError, OverflowError):

@@ -30,12 +30,11 @@ _SAMPLED_FILES = 8
 
 
 def row_format(file: str) -> str | None:
-    """The format of the first row that has one. It is `empty` for no rows, and None for prose."""
+    """The format of a file's first rows. It is `empty` for no rows, and None for prose."""
     rows = [row.strip() for row in peek(file, 2048).decode(errors="replace").splitlines()]
-    for row in rows[:20]:
-        for format, pattern in _PATTERNS.items():
-            if pattern.fullmatch(row):
-                return format
+    for format, pattern in _PATTERNS.items():
+        if any(map(pattern.fullmatch, rows[:8])):
+            return format
     return None if any(rows) else "empty"
 
 

@@ -307,6 +307,7 @@ def test_lists_whose_folds_overlap_are_not_mixed(read):
         ("a.xml", "<frame><target><box left='1' top='2'/></target></frame>"),
         ("a.txt", "car 10 20 30 40"),
         ("groundtruth.txt", "10,20,30,40\n"),
+        ("annotations.xml", ""),
         ("ground_truth.mat", b"MATLAB"),
         ("labels/other.txt", ROW),
         ("Annotations/other.xml", XML),
