@@ -27,7 +27,13 @@ ReadAs = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted run.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote.")]
+Overwrite = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite",
+        help="Replace what an earlier run wrote. It stops at files that you changed or added.",
+    ),
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same output.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Env = Annotated[str, typer.Option(metavar="NAME|FILE", help="A name from `synth envs`, or YAML.")]
@@ -56,7 +62,7 @@ def report(summary: "Summary", **labels: str) -> None:
     print(f"Wrote {summary.written:,} {frames} to {summary.out} in {summary.seconds:.1f} s.")
     if summary.done < summary.total:
         print(f"It holds {summary.done:,} of {summary.total:,}; other shards make the rest.")
-    elif summary.written < summary.done:
+    elif summary.written < summary.done and not summary.removed:
         print(f"It is complete, with {summary.done:,} frames.")
     for prefix, label in ({"split": "Splits", "boxes": "Boxes"} | labels).items():
         prefix += "/"
