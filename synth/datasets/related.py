@@ -17,6 +17,7 @@ import numpy as np
 from synth.core.frame import Modality
 from synth.core.origin import FrameGroups, Origin, with_parents
 from synth.datasets.dataset import CameraFile, Dataset
+from synth.datasets.pixels.images import read_reduced
 from synth.datasets.pixels.likeness import SIDE_PX, LikenessSearch, detail_map, signature
 from synth.datasets.problems import BadData
 from synth.datasets.threads import map_frames
@@ -96,7 +97,7 @@ def clip_indices(dataset: Dataset) -> dict[tuple[str, str | None], list[int]]:
     """The frames of each split and clip, in playing order. Frames of no clip are under `None`."""
     found: dict[tuple[str, str | None], list[tuple[int, int]]] = defaultdict(list)
     for index, entry in enumerate(dataset.entries):
-        origin = Origin.from_meta(dataset.meta(index))
+        origin = Origin.from_meta(dataset.meta(index, read_tags=False))
         found[entry.split, origin.clip].append((origin.clip_frame or 0, index))
     return {key: [index for _, index in sorted(frames)] for key, frames in found.items()}
 
@@ -104,9 +105,12 @@ def clip_indices(dataset: Dataset) -> dict[tuple[str, str | None], list[int]]:
 def _detail(prefer: Modality, dataset: Dataset, index: int) -> np.ndarray:
     cameras = dataset.entries[index].pictures
     try:
-        if is_rendered(dataset.meta(index)):
+        if is_rendered(dataset.meta(index, read_tags=False)):
             return BLANK
-        return detail_map(dataset.image(index, prefer if prefer in cameras else min(cameras)))
+        camera = prefer if prefer in cameras else min(cameras)
+        file, _, cutout = cameras[camera]
+        small = None if cutout or camera == "ir" else read_reduced(file, 2 * SIDE_PX)
+        return detail_map(dataset.image(index, camera) if small is None else small)
     except BadData:
         return BLANK
 

@@ -17,7 +17,8 @@ def map_frames(
 ) -> Iterator[Result]:
     """`read(dataset, index)` in order. Threads are enough, since decoding releases the lock."""
     # A video is quick only when read in order, and frames in memory are made by the caller's code.
-    in_order = dataset.format in ("video", "frames")
+    pictures = (picture for entry in dataset.entries for picture in entry.pictures.values())
+    in_order = any(hasattr(picture.cutout, "position") for picture in pictures)
     with ThreadPoolExecutor(1 if in_order else workers or min(os.cpu_count() or 1, 8)) as pool:
         for start in range(0, len(dataset), _BLOCK):
             yield from pool.map(partial(read, dataset), range(len(dataset))[start : start + _BLOCK])

@@ -240,3 +240,13 @@ def test_a_flat_jpeg_is_not_taken_for_an_overwritten_one(options, channels):
     assert not jpeg.is_damaged(saved(image, **options), True)
     image[:8, :40] = 3
     assert not jpeg.is_damaged(saved(image, **options) + bytes(9000), True)
+
+
+def test_a_video_of_one_frame_can_be_read_twice(tmp_path):
+    writer = cv2.VideoWriter(
+        str(tmp_path / "a.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 5, (320, 240)
+    )
+    writer.write(np.dstack([SHOWN] * 3))
+    writer.release()
+    dataset = open_dataset(tmp_path / "a.mp4")
+    assert np.array_equal(dataset[0].ir.image, dataset[0].ir.image)

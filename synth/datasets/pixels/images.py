@@ -207,6 +207,15 @@ def read_image(file: str | Path, content: bytes | None = None) -> np.ndarray:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
+def read_reduced(file: str | Path, least_side_px: int) -> np.ndarray | None:
+    """A large JPEG in grey at an eighth of its size, which decodes several times quicker."""
+    header = read_header(file)
+    if header.format != "JPEG" or min(header.size_px) < 8 * least_side_px:
+        return None
+    content = np.frombuffer(read_image_bytes(file), np.uint8)
+    return cv2.imdecode(content, cv2.IMREAD_REDUCED_GRAYSCALE_8)
+
+
 def read_pages(file: str | Path) -> np.ndarray:
     """Decode a TIFF of four pages, R, G, B and IR, to (H, W, 4)."""
     content = read_image_bytes(file)

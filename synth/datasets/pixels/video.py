@@ -39,7 +39,7 @@ class _Player:
 
     def frame(self, position: int, can_seek: bool) -> np.ndarray:
         with self._lock:
-            if can_seek and not 0 <= position - self._next <= _DECODE_AHEAD:
+            if can_seek and position and not 0 <= position - self._next <= _DECODE_AHEAD:
                 self._capture.set(cv2.CAP_PROP_POS_FRAMES, position)
                 self._next = position
             elif position < self._next:
