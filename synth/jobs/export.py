@@ -258,6 +258,8 @@ class _Exporter:
             meta = dataset.meta(index, read_tags=False)
         else:
             meta = derived_meta(dataset, index)
+        if self.modality == "rgbt":
+            meta.pop("mapping", None)  # the four channels share their pixels
         if clip := self.clip_renames.get((source, str(meta.get("clip")))):
             return {"scene": meta["clip"]} | meta | {"clip": clip}
         return meta

@@ -3,6 +3,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from PIL import Image
 from synth import SynthError, export_dataset, open_dataset
 from synth.core.frame import Frame, View
 from synth.core.origin import FrameGroups
+from synth.core.view_mapping import Lens, ViewMapping
 from synth.datasets.export.splitting import assign_splits
 from synth.datasets.pixels.images import read_image
 
@@ -259,3 +261,23 @@ def test_an_unlabelled_twin_is_not_exported_as_background(make, tmp_path):
     assert (report["modality"], report["boxes"]) == ("ir", {"car": 1})
     with pytest.raises(SynthError, match="never labelled"):
         export_dataset(source, tmp_path / "visible", modality="rgb")
+
+
+def test_four_channels_are_registered_by_the_frames_mapping(write_native, tmp_path):
+    homography = np.array([[3, 0, 40], [0, 3, 9], [0, 0, 1.0]])
+    mapping = ViewMapping(Lens((64, 50), 0.1), Lens((320, 180)), homography)
+    ir, rgb = np.zeros((50, 64), np.uint8), np.zeros((180, 320, 3), np.uint8)
+    ir[8:14, 50:56] = 255
+    (left, top), (right, bottom) = (
+        mapping.to_rgb(np.array([[50.0, 8], [56, 14]])).round().astype(int)
+    )
+    rgb[top:bottom, left:right] = 255
+    frame = Frame("a", "train", View(rgb), View(ir), meta={"mapping": mapping.as_json()})
+    source = write_native(tmp_path / "src", [frame], image_format="png")
+    export_dataset(source, tmp_path / "out", modality="rgbt")
+    pair = open_dataset(tmp_path / "out")[0]
+    spot = cv2.moments(pair.rgb.image[..., 0].copy())
+    assert np.divide((spot["m10"], spot["m01"]), spot["m00"]) == pytest.approx(
+        (52.5, 10.5), abs=0.25
+    )
+    assert "mapping" not in pair.meta
