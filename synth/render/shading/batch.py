@@ -3,6 +3,7 @@
 A fragment is the part of a pixel that one surface covers.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ _VECTORS = ("ray", "point_m", "normal", "tint", "rgb")
 _PACKED_TAPS = ("wear", "broad", "detail", "shelter", "marks")
 
 
+@cache
 def batch_of(width: int) -> np.dtype:
     names = SHADED.names or ()
     layout = np.dtype(
