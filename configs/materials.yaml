@@ -140,7 +140,7 @@ car_bonnet: {<<: *paint, colour_of: car_body, offset_k: [-1.5, 1], indoor_share:
 car_glass: &glass {colours: ["#1c242a", "#26323a", "#14181c"], emissivity: [0.76, 0.92], gloss: 1, sheet_j_m2k: [8000, 30000], ventilation: [1.3, 3.5], offset_k: [-1, 2.5], indoor_share: [0.1, 0.5], engine_k: [0, 6], texture: [0.2, 0.2, 0, 0], texture_k: [1, 4], flat_class: truck}
 sunroof: {<<: *glass, ventilation: [1, 2], offset_k: [-2, 1], indoor_share: [0, 0.2], engine_k: 0}
 car_trim: {colours: ["#1e1f21", "#2c2d30"], emissivity: [0.9, 0.96], sheet_j_m2k: [8000, 50000], ventilation: [1, 2], offset_k: [0, 3], engine_k: [6, 28], flat_class: truck}
-cargo_box: {<<: *paint, colours: ["#dcdcd8", "#b8bab8", "#2f5a8c", "#8c3a2c", "#4a6a4a"], emissivity: [0.5, 0.93], indoor_share: 0, engine_k: 0, joints_m: [[0.4, 1.3], 0]}
+cargo_box: {<<: *paint, colours: ["#dcdcd8", "#b8bab8", "#2f5a8c", "#8c3a2c", "#4a6a4a"], emissivity: [0.5, 0.93], indoor_share: 0, engine_k: 0, texture_k: [0.1, 0.8], joints_m: [[0.4, 1.3], 0]}
 tyre: {colours: ["#1a1a1b"], emissivity: [0.92, 0.96], inertia: [500, 900], offset_k: [0.5, 3], engine_k: [6, 24], flat_class: truck}
 wheel_rim: {colours: ["#a4a8aa", "#55595e", "#26282c"], emissivity: [0.5, 0.93], gloss: [0, 0.5], sheet_j_m2k: [10000, 30000], ventilation: [1.5, 3], offset_k: [-1, 2], engine_k: [2, 20], flat_class: truck}
 wheel_arch: {colours: ["#0c0c0d"], emissivity: [0.95, 0.98], inertia: [900, 1800], evaporation: [0.7, 0.9], offset_k: [0.5, 4], engine_k: [5, 24], flat_class: truck}
@@ -180,7 +180,7 @@ hat: {<<: *cloth, body_share: [0.1, 0.5]}
 bag: {<<: *cloth, body_share: [0, 0.12]}
 fur: &fur {colours: ["#7a5a3a", "#5a3c28", "#26221e", "#a08058"], emissivity: [0.94, 0.98], sheet_j_m2k: [1500, 4000], ventilation: [2, 4], body_share: [0.25, 0.65], texture: [0.3, 0, 0, 0], grain: 0.3, pattern: tussocks, pattern_m: [1.5, 5], pattern_strength: [0.1, 0.4], texture_k: [1, 5], flat_class: zebra}
 wool: {<<: *fur, colours: ["#d4cfc0", "#c4bca8", "#d4cfc0", "#4a4038"], body_share: [0.12, 0.55], bump: [0.1, 0.3]}
-short_fur: {<<: *fur, body_share: [0.35, 0.8]}
+short_fur: {<<: *fur, colour_of: fur, body_share: [0.35, 0.8]}
 bare_hide: {<<: *fur, colours: ["#6c665e", "#7a6a58"], sheet_j_m2k: [10000, 30000], body_share: [0.35, 0.7], flat_class: elephant}
 horn: {colours: ["#6a5e50", "#c9c0a8"], sheet_j_m2k: 5000, ventilation: [3, 5], body_share: [0, 0.25], flat_class: zebra}
 plumage: {colours: ["#2a2826", "#d8d8d4", "#6a5a48", "#8a8c90"], emissivity: [0.93, 0.97], sheet_j_m2k: 800, ventilation: [4, 7], body_share: [0.25, 0.7], flat_class: zebra}

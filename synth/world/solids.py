@@ -233,7 +233,9 @@ class MeshBuilder:
         heat = table[:, 2:]
         if creases:
             rng, depth = creases
-            dents = rng.normal(size=offset.shape[:-1])
+            # Half are creases that run along it, as those of hanging cloth do.
+            long_dents = rng.normal(size=(len(centres), len(finer.T), sides + 1))
+            dents = 0.5 * rng.normal(size=offset.shape[:-1]) + finer @ long_dents
             dents[..., -1] = dents[..., 0]
             offset, heat = offset * (1 - depth * dents[..., None]), heat * np.exp(3 * depth * dents)
         points = centres[:, :, None] + offset

@@ -22,7 +22,7 @@ def _legs(
     hips: np.ndarray,
     radius_m: float,
     swing: np.ndarray | None,
-    hide: str,
+    hides: list[str],
     sides: int,
 ) -> None:
     """From four hips to the ground; without a swing they are folded beside the body."""
@@ -34,7 +34,7 @@ def _legs(
         feet = hips * (1, 1, 0) + np.outer(swing, (drop_m, 0, 0))
         knees = hips * 0.42 + feet * 0.58 + np.outer(np.sign(hips[:, 0]), (0.06 * drop_m, 0, 0))
     stations = np.array([(1.7, 2.6, 1.1), (1, 1.1, 0.9), (0.8, 0.9, 0.6)]) * (radius_m, radius_m, 1)
-    builder.loft(np.stack([hips, knees, feet], 1), stations, [hide, "short_fur"], sides)
+    builder.loft(np.stack([hips, knees, feet], 1), stations, hides, sides)
 
 
 def _ornaments(
@@ -56,9 +56,9 @@ def _ornaments(
     if "horns" in features:
         builder.tube(poll, beside(-0.3, 0.35, 1.1), 0.06 * head_m, "horn", 3, 0.3)
     if "antlers" in features:
-        forks = beside(-0.3, 0.5, 0.9)
+        forks = beside(-0.3, 0.4, 0.6)
         builder.tube(poll, forks, 0.05 * head_m, "horn", 3)
-        for tip in (beside(0.3, 0.6, 1.4), beside(-0.7, 0.8, 1.6)):
+        for tip in (beside(0.2, 0.5, 1), beside(-0.6, 0.7, 1.2)):
             builder.tube(forks, tip, 0.05 * head_m, "horn", 3, 0.3)
 
 
@@ -83,6 +83,7 @@ def quadruped(
     middle_m = depth_m * 0.42 if bedded else shoulder_m - depth_m / 2
     bend = rng.normal(0, 0.5 if bedded else 0.12)
     builder, fine = MeshBuilder([hide, "short_fur", "horn"]), rng.spawn(1)[0] if near else None
+    points = "short_fur" if hide in ("fur", "wool") else hide  # the face and the shins
     along, girth, heat = _BARREL.T
     spine = np.column_stack([along * length_m, bend * along**2 * length_m, 0 * along + middle_m])
     barrel = np.column_stack([girth * width_m / 2, girth * depth_m / 2, heat])
@@ -100,14 +101,14 @@ def quadruped(
     builder.loft([withers, poll], throat, hide, sides, face[:, 1])
     skull = np.array([(0, 0, 1), (0.29, 0.33, 1.1), (0.16, 0.18, 1), (0, 0, 0.8)])
     centres = poll + np.outer((-0.25, 0.1, 0.9, 1), muzzle - poll)
-    builder.loft(centres, skull * (head_m, head_m, 1), "short_fur", sides, face[:, 1])
+    builder.loft(centres, skull * (head_m, head_m, 1), points, sides, face[:, 1])
 
     hips = np.array(
         [(x * length_m, y * width_m, middle_m) for x in (0.3, -0.33) for y in (0.25, -0.25)]
     )
     stride = np.sin(2 * np.pi * (phase + rng.random() + np.array([0, 0.5, 0.75, 0.25])))
     swing = None if bedded else stride * (0.3 if pose == "walk" else 0.08)
-    _legs(builder, hips, leg_m, swing, hide, sides // 2 + 1)
+    _legs(builder, hips, leg_m, swing, [hide, points], sides // 2 + 1)
     rump = spine[1] + (0, 0, 0.25 * depth_m)
     tail = np.multiply((-0.25, 0, -0.4), length_m * (1 if "tail" in features else 0.3))
     builder.tube(rump, rump + tail, leg_m * 0.7, hide, 3, 0.5, heat=0.6)

@@ -62,7 +62,10 @@ def _skeleton(pose: str, phase: float, width: float, rng: Generator) -> _Skeleto
     torso = rotation(rng.uniform(-0.2, 0.2), lean, rng.uniform(-0.04, 0.04))
     legs = [0.088 * width * _SIDEWAYS, _THIGH_M * _limb(thigh, stance)]
     legs.append(_SHIN_M * _limb(thigh - knee, stance / 2))
-    arms = [(0.18 * width * _SIDEWAYS + (0, 0, 0.47)) @ torso.T, _UPPER_ARM_M * _limb(arm, spread)]
+    arms = [
+        (0.172 * width * _SIDEWAYS + (0, 0, 0.455)) @ torso.T,
+        _UPPER_ARM_M * _limb(arm, spread),
+    ]
     arms.append(_FOREARM_M * _limb(arm + elbow, spread - 0.35 * elbow))
     toes = _limb((thigh - knee) * 0.7 + np.pi / 2, stance + 0.1)
     return _Skeleton(torso, np.stack(legs, 1).cumsum(1), np.stack(arms, 1).cumsum(1), toes)
@@ -72,7 +75,7 @@ def _skeleton(pose: str, phase: float, width: float, rng: Generator) -> _Skeleto
 _LEG = np.array([(1, 0, 0), (0.35, 0.65, 0), (0, 1, 0), (0, 0.65, 0.35), (0, 0, 1)])
 _ARM = np.array(
     [
-        *((1.17, -0.17, 0), (1, 0, 0), (0.45, 0.55, 0), (0, 1, 0)),
+        *((1.07, -0.07, 0), (0.96, 0.04, 0), (0.45, 0.55, 0), (0, 1, 0)),
         *((0, 0, 1), (0, -0.3, 1.3), (0, -0.65, 1.65)),
     ]
 )
@@ -93,12 +96,12 @@ def _dress(
     creases = (fine, rng.uniform(0.02, 0.07)) if fine else None
     hem_m = rng.uniform(0.25, 0.45) if skirt else rng.uniform(0.02, 0.16 if coat else 0.1)
     flare, waist, cuff = 1 + hem_m * 0.7, rng.uniform(0.86, 1.05), rng.uniform(0.042, 0.065)
-    heights_m = [-hem_m, -hem_m, 0.05, 0.18, 0.36, 0.47, 0.53]
+    heights_m = [-hem_m, -hem_m, 0.05, 0.18, 0.36, 0.47, 0.545]
     trunk = np.array(
         [
             *((0.1, 0.06, 1), (0.175 * flare, 0.118 * flare, 0.55), (0.172, 0.12, 0.85)),
-            *((0.165 * waist, 0.12 * waist, 0.8), (0.172, 0.122, 1.1), (0.185, 0.088, 1.3)),
-            (0.06, 0.058, 1.6),
+            *((0.165 * waist, 0.12 * waist, 0.8), (0.172, 0.122, 1.1), (0.172, 0.088, 1.3)),
+            (0.055, 0.055, 1.6),
         ]
     ) * (width, depth, 1)
     trunk[:, 2] *= rng.uniform(0.75, 1.25, len(trunk))
@@ -151,8 +154,13 @@ def _luggage(
 ) -> None:
     choice, size = rng.random(), rng.uniform(0.8, 1.2)
     if choice < 0.25:
-        back = body.torso @ (-0.12 * depth - 0.07, 0, 0.27)
-        builder.blob(back, np.multiply((0.11, 0.16, 0.23), size), "bag", sides, body.torso)
+        spine = np.array([(-0.11 * depth - 0.06, 0, z) for z in (0.05, 0.07, 0.35, 0.46)])
+        pack = np.array([(0, 0, 1), (0.15, 0.1, 0.7), (0.14, 0.08, 1), (0, 0, 1.5)]) * (
+            size,
+            size,
+            1,
+        )
+        builder.loft(spine @ body.torso.T, pack, "bag", sides, body.torso[:, 1], 0.5)
         if sides > 6:
             straps = (0.1 * _SIDEWAYS + (0.085 * depth, 0, 0.38)) @ body.torso.T
             builder.blob(straps, (0.045, 0.028, 0.15), "bag", 6, body.torso)
