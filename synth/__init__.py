@@ -29,6 +29,7 @@ _HOMES = {
     "predict": "synth.detect.predict",
     "load_detector": "synth.detect.detector",
     "export_onnx": "synth.detect.onnx_export",
+    "export_ultralytics": "synth.detect.onnx_export",
     "run_study": "synth.study.run",
     "airsim_settings": "synth.backends.airsim.setup",
     "check_airsim": "synth.backends.airsim.check",

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from synth.backends.kernel_cache import ensure_cache_folder
+from synth.cli.options import add_source_flags
 from synth.core.errors import SynthError
 
 # Modules of synth.cli, in the order that --help lists their commands.
@@ -48,6 +49,7 @@ def describe(
 
 for _module in _COMMANDS:
     import_module(f"synth.cli.{_module}").register(app)
+add_source_flags(app)
 
 
 def _interrupt(command_pid: int, *_: Any) -> None:

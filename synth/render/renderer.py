@@ -151,7 +151,7 @@ class SceneRenderer:
                 textures.pattern_atlas(),
                 textures.cloud_atlas(),
             ),
-            np.concatenate([np.zeros(0, np.int32), *map(textures.picture_atlas, self._pictures)]),
+            textures.picture_atlases(tuple(self._pictures)),
         )
         with np.errstate(divide="ignore"):
             depth_m = 1 / target.nearness[samples // 2 :: samples, samples // 2 :: samples]

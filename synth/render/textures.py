@@ -129,7 +129,13 @@ def cloud_atlas() -> np.ndarray:
 
 
 @lru_cache(maxsize=64)
-def picture_atlas(texture: Texture) -> np.ndarray:
+def _picture_atlas(texture: Texture) -> np.ndarray:
     """Channels: red, green and blue, in sRGB."""
     picture = cv2.resize(texture.srgb, (LARGE_TEXELS,) * 2, interpolation=cv2.INTER_AREA)
     return _large_atlas(cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA))
+
+
+@lru_cache(maxsize=1)
+def picture_atlases(textures: tuple[Texture, ...]) -> np.ndarray:
+    """One for each texture, in turn."""
+    return np.concatenate([np.zeros(0, np.int32), *map(_picture_atlas, textures)])

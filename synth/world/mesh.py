@@ -16,7 +16,7 @@ CORNER_COLUMNS = 8
 
 @dataclass(frozen=True, eq=False)
 class Texture:
-    """A picture that repeats across a part, and multiplies its colour."""
+    """A repeating picture that gives a part its visible colour. Its own then only sets its heat."""
 
     srgb: np.ndarray  # (H, W, 3) uint8
 
@@ -57,7 +57,8 @@ class Mesh:
         """Changes with anything that a picture of it could show."""
         pictures = [part.texture.srgb.tobytes() for part in self.parts if part.texture]
         names = ascii([(part.material, part.colour) for part in self.parts]).encode()
-        return zlib.crc32(b"".join([self.corners.tobytes(), names, *pictures]))
+        arrays = [a.tobytes() for a in (self.corners, self.part, self.uv) if a is not None]
+        return zlib.crc32(b"".join([*arrays, names, *pictures]))
 
     def turn(self, matrix: np.ndarray) -> None:
         """Rotate a mesh that is still being made."""

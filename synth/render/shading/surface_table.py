@@ -36,5 +36,5 @@ def surface_table(
     for row, texture in surfaces.textures.items():
         if texture not in pictures:
             pictures.append(texture)
-        table["picture"][row] = pictures.index(texture)
+        table["picture"][row], table["colour"][row] = pictures.index(texture), 1
     return table

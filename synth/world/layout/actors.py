@@ -55,9 +55,11 @@ def add_crowd(site: Site, plot: Plot, per_m2: float) -> None:
     """People who wait or pass, close enough to hide each other."""
     poses = site.config.world.poses or {"stand": site.rng.random(), "walk": 0.7}
     for _ in range(site.count(per_m2 * plot.length_m * plot.width_m * site.people)):
-        if site.land.claim(at := plot.anywhere(site.rng)):
+        if (pose := pick(site.rng, poses)) != "swim" and site.land.claim(
+            at := plot.anywhere(site.rng)
+        ):
             yaw = plot.yaw + site.rng.choice((0, math.pi)) + site.rng.gauss(0, 0.5)
-            add_person(site, at, pick(site.rng, poses), yaw)
+            add_person(site, at, pose, yaw)
 
 
 def add_herd(site: Site, kind: Kind, at: Point) -> None:

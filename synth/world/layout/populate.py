@@ -45,7 +45,7 @@ def scatter_user_models(site: Site) -> None:
 
 def _people(site: Site, kind: Kind, plot: Plot, place: str) -> None:
     usual = vocabulary().poses_by_place.get(place, kind.poses)
-    poses = usual if "swim" in usual else site.config.world.poses or usual
+    poses = usual if usual.get("swim") else site.config.world.poses or usual
     yaw = plot.yaw + site.rng.choice((0, math.pi)) if place in _ALONG else None
     actors.add_company(site, plot.anywhere(site.rng), pick(site.rng, poses), yaw)
 
