@@ -44,7 +44,7 @@ class GivenModel:
         lineage = Lineage()
         for file in files:
             if file.suffix.lower() == ".safetensors":
-                lineage |= read_weights(file, None, "pt").lineage
+                lineage |= read_weights(file, None, "pt").lineage  # NumPy has no bfloat16
         return cls(path, marks, lineage)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from cyclegan.translator import DEFAULT_MODEL
 from synth.backends.embedded import EmbeddedFrames
 from synth.config.environments import load_config
 from synth.config.layers import did_you_mean
@@ -61,7 +62,8 @@ class SourceMaker:
 
     def translators(self, source: SourceSpec) -> list[GivenModel]:
         """The trained translators that this source's frames pass through."""
-        return [self.model(inner.model) for inner in self.study.walk(source) if inner.model]
+        given = (one for one in self.study.walk(source) if one.translate and not one.translator)
+        return [self.model(one.model or str(DEFAULT_MODEL)) for one in given]
 
     def check(self, source: SourceSpec, split: str) -> list[Selection]:
         """Find the mistakes that need no long work. Returns the data sets on disk that it reads."""
