@@ -103,16 +103,12 @@ def survey(
     def is_inherited(name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in inherited)
 
-    def is_inner(name: str) -> bool:
-        has_records = (ledger.root / name / STATE_DIR).is_dir()
-        return has_records and (name in run.inner or is_inherited(name))
-
     skipped = set(run.neighbours)
     if not found.run:  # the folder is the user's, and may be their home
         tops = {name.partition("/")[0] for name in (*ledger.read_files(), *inherited)}
         skipped = {n for n in os.listdir(ledger.root) if not any(fnmatchcase(n, t) for t in tops)}
     # Listing comes before the records, which a shard that is running writes before its files.
-    names = list(_files(ledger.root, "", is_inner, skipped))
+    names = list(_files(ledger.root, "", skipped))
     marks: Marks = {}
     others = set()
     for name, known in ledger.read_files().items():
@@ -128,7 +124,10 @@ def survey(
     for name in names:
         path, key = f"{ledger.root}/{name}", _folded(name)
         if name.endswith("/"):
-            _survey_inner(found, name)
+            if name[:-1] in run.inner or is_inherited(name[:-1]):
+                _survey_inner(found, name)
+            elif found.run:
+                found.added.append(name)
         elif key in others:
             continue
         elif key in marks or key in vouched or is_inherited(name):
@@ -163,10 +162,8 @@ def _survey_inner(outer: Survey, prefix: str) -> None:
     outer.added += [prefix + name for name in inner.added]
 
 
-def _files(
-    root: Path, prefix: str, is_inner: Callable[[str], bool], skipped: set[str]
-) -> Iterator[str]:
-    """Links are not followed. An inner run's folder is one name that ends in a slash."""
+def _files(root: Path, prefix: str, skipped: set[str]) -> Iterator[str]:
+    """Links are not followed. Another run's folder is one name that ends in a slash."""
     with os.scandir(root / prefix) as found:
         for entry in found:
             name = prefix + entry.name
@@ -174,10 +171,10 @@ def _files(
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 yield name
-            elif is_inner(name):
+            elif os.path.isdir(f"{entry.path}/{STATE_DIR}"):
                 yield f"{name}/"
             elif not name.startswith("."):  # such as .git
-                yield from _files(root, f"{name}/", is_inner, skipped)
+                yield from _files(root, f"{name}/", skipped)
 
 
 def _folded(name: str) -> str:

@@ -221,7 +221,7 @@ def test_overwrite_clears_inner_runs_and_later_additions_of_ours(tmp_path, diges
 def test_a_run_of_the_users_inside_ours_is_theirs(tmp_path):
     train(tmp_path)
     run_job(toy_job(1), tmp_path / "predictions", RunOptions(1))
-    with pytest.raises(SynthError, match="added: predictions/"):
+    with pytest.raises(SynthError, match=r"added: predictions/\nNothing"):
         train(tmp_path, overwrite=True)
 
 
