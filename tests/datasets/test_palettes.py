@@ -99,3 +99,29 @@ def test_a_named_palette_may_be_reversed_but_not_misspelt(make):
     assert error(open_dataset(source, palette="lava-reversed")[0].ir.image, scene()) < 1
     with pytest.raises(SynthError, match="lava"):
         open_dataset(source, palette="larva")
+
+
+def lone_object():
+    y, x = np.mgrid[:128, :160]
+    ground = np.random.default_rng(0).normal(60, 4, x.shape)
+    return (ground + (250 - ground) * np.exp(-((x - 50) ** 2 + (y - 60) ** 2) / 50)).astype(
+        np.uint8
+    )
+
+
+@pytest.mark.parametrize("name", ["hot", "jet", "opencv-rainbow", "lava"])
+def test_one_small_object_on_even_ground_shows_the_palette(name):
+    shown = compressed(palette_tables()[name][lone_object()])
+    assert palettes.to_levels(shown, palettes.recognise(shown))[60, 50] > 220
+
+
+def test_a_rainbow_that_would_make_its_objects_cold_is_refused():
+    violet_to_red = [
+        (148, 0, 211),
+        (0, 0, 255),
+        (0, 255, 0),
+        (255, 255, 0),
+        (255, 127, 0),
+        (255, 0, 0),
+    ]
+    assert palettes.recognise(compressed(coloured(violet_to_red, lone_object()))) is None

@@ -16,32 +16,37 @@ AUTO, WHITE_HOT, BLACK_HOT = "auto", "white-hot", "black-hot"
 NO_PALETTE = "no-palette"
 REVERSED = "-reversed"
 _TINT = "dji-tint"
-_SAMPLE_PX = 20_000
+_SAMPLE_PX, _MAX_COLOURS = 20_000, 400
 _GREY_CHROMA = 10  # a pixel nearer to grey than this has no colour worth the name
 _MIN_COLOURED_SHARE = 0.15  # below it, the colour is text, a logo or an isotherm on grey
 # Distances are in Y, Cr and Cb. Codecs keep brightness better than colour, so it counts double.
 _WEIGHTS = np.array([2, 1, 1], np.float32)
 _FAR = 30.0  # a colour further from a palette, such as that of burnt-in text, costs no more
-_MAX_MISFIT = 9.0
-_UNUSED_COST = 2.5  # of a palette that a picture leaves unused: cameras spread over all of theirs
-_RARE = ("hsv", "gist-rainbow", "opencv-rainbow", "autumn")  # red is cold, as in no camera
-_RARE_COST = 0.3
-_TIE = 0.3
-_MIN_COLOURS, _EXACT_MISFIT = 5, 2.0
-_EXPECTED_MARGIN = 1.5
-_MAX_ROUGHNESS = 60
-_MISFIT_PER_ROUGHNESS = 0.09  # a codec mixes a noisy picture's colours everywhere
+_MAX_MISFIT = 9.0  # the mean distance of a picture's colours from its palette
+_MISFIT_PER_ROUGHNESS, _MAX_ROUGHNESS = 0.09, 60  # a codec mixes a noisy picture's colours more
+_MIN_COLOURS, _EXACT_MISFIT = 5, 2.0  # fewer colours lie near some palette by chance
+# What is added to the misfit when palettes are ranked.
+_EDGE_COST = 0.4  # times the misfit at edges too, where a small object's colours all are
+_UNUSED_COST = 2.5  # times the share that a picture leaves unused: cameras spread over all of it
+_RED_IS_COLD = ("hsv", "gist-rainbow", "opencv-rainbow", "autumn")  # as in no camera
+_RED_IS_COLD_COST = 0.3
+_TIE, _EXPECTED_MARGIN = 0.3, 1.5
 _MIN_PALETTE_CHROMA, _MAX_PALETTE_ROUGHNESS, _MAX_PALETTE_CELLS = 18, 100, 55
 _BLACK_LUMA = 20
 _MAX_CHROMA_SPREAD = 6.0
 
 
 class _Colours(NamedTuple):
-    """The distinct colours of a picture, each with its weight. The weights add up to 1."""
+    """The distinct colours of a picture. Each set of weights adds up to 1."""
 
     points: np.ndarray
-    weights: np.ndarray
+    weights: np.ndarray  # by their smooth pixels
+    weights_with_edges: np.ndarray
     roughness: float  # the usual distance between a pixel and its neighbours
+
+    @property
+    def are_few(self) -> bool:
+        return bool(np.count_nonzero(self.weights) < _MIN_COLOURS)
 
 
 def palette_names() -> list[str]:
@@ -95,39 +100,53 @@ def _cells(points: np.ndarray, side: int) -> np.ndarray:
 
 def _distinct(points: np.ndarray, roughness: np.ndarray) -> _Colours:
     trust, cells = _trust(roughness), _cells(points, 12)
-    total = np.bincount(cells, trust)
+    total, count = np.bincount(cells, trust), np.bincount(cells)
+    used = np.flatnonzero(total)
+    used = used[np.argsort(-total[used] - count[used] / 20)[:_MAX_COLOURS]]
+    total, count = total[used], count[used]
+    sums = np.stack([np.bincount(cells, trust * axis)[used] for axis in points.T], 1)
     # A root, so that the colours of a small hot object are not lost among those of the ground.
-    heaviest = np.argsort(-total)[:320]
-    heaviest = heaviest[total[heaviest] >= min(0.5, total.max())]
-    means = np.stack([np.bincount(cells, trust * axis)[heaviest] for axis in points.T], 1)
-    weights = total[heaviest] ** 0.25
-    centres = (means / total[heaviest, None]).astype(np.float32)
-    return _Colours(centres, weights / weights.sum(), float(np.median(roughness)))
+    smooth, every = total**0.25 * (total >= min(0.5, total.max())), count**0.25
+    centres = (sums / total[:, None]).astype(np.float32)
+    return _Colours(
+        centres, smooth / smooth.sum(), every / every.sum(), float(np.median(roughness))
+    )
 
 
 def _fitting_palettes(colours: _Colours, expected: str | None) -> list[str]:
     """The best palette, then any that fits as well but puts the colours in the opposite order."""
     fits = {}
     allowed = _MAX_MISFIT + min(colours.roughness, _MAX_ROUGHNESS) * _MISFIT_PER_ROUGHNESS
-    if len(colours.points) < _MIN_COLOURS:  # so few lie near some palette by chance
-        allowed = _EXACT_MISFIT
+    allowed = _EXACT_MISFIT if colours.are_few else allowed
     for name in palette_tables().keys() - {_TINT}:
         squared = _squared_distances(colours.points, _curve(name))
-        misfit = np.sqrt(squared.min(1).clip(0, _FAR**2)) @ colours.weights
-        if misfit <= allowed:
+        distances = np.sqrt(squared.min(1).clip(0, _FAR**2))
+        if (misfit := distances @ colours.weights) <= allowed:
             unused = 0 if name == expected else np.mean(squared.min(0) > _FAR**2)
+            cost = misfit + _EDGE_COST * distances @ colours.weights_with_edges
+            cost += _UNUSED_COST * unused + _RED_IS_COLD_COST * (name in _RED_IS_COLD)
             levels = squared.argmin(1)
-            cost = misfit + _UNUSED_COST * unused + _RARE_COST * (name in _RARE)
             fits[name] = cost, levels - levels @ colours.weights
     if not fits:
         return []
     least, best = min((cost, name) for name, (cost, _) in fits.items())
     if expected in fits and fits[expected][0] < least + _EXPECTED_MARGIN:
         return [expected]
+    if best in _RED_IS_COLD and _objects_are_cold(fits[best][1], colours):
+        return [best, best + REVERSED]  # more likely a rainbow that we lack, with red as hot
+    if _objects_are_cold(-fits[best][1], colours):  # as they would be in the opposite order
+        return [best]
     order = fits[best][1] * colours.weights
     return [best] + [
         name for name, (cost, levels) in fits.items() if cost < least + _TIE and levels @ order < 0
     ]
+
+
+def _objects_are_cold(levels: np.ndarray, colours: _Colours) -> bool:
+    """Whether the few pixels that stand out lie below the rest, which is rare in a real scene."""
+    shares = colours.weights_with_edges**4 / (colours.weights_with_edges**4).sum()
+    offsets = levels - levels @ shares
+    return bool(offsets**3 @ shares < -((offsets**2 @ shares) ** 1.5))
 
 
 def _is_a_palette(points: np.ndarray, roughness: np.ndarray) -> bool:
@@ -146,17 +165,20 @@ def _is_a_palette(points: np.ndarray, roughness: np.ndarray) -> bool:
 
 def _follows_brightness(colours: _Colours) -> bool:
     """Whether each brightness has one colour, so that brightness puts the colours in order."""
-    luma, chroma = colours.points[:, 0], colours.points[:, 1:]
-    near = np.exp(-(((luma[:, None] - luma) / 8) ** 2)) * colours.weights
+    points, weights = colours.points[colours.weights > 0], colours.weights[colours.weights > 0]
+    luma, chroma = points[:, 0], points[:, 1:]
+    near = np.exp(-(((luma[:, None] - luma) / 8) ** 2)) * weights
     expected = near @ chroma / near.sum(1, keepdims=True)
-    spread = np.linalg.norm(chroma - expected, axis=1).clip(0, _FAR) @ colours.weights
+    spread = np.linalg.norm(chroma - expected, axis=1).clip(0, _FAR) @ weights
     return bool(spread <= _MAX_CHROMA_SPREAD)
 
 
 def _is_tinted(image: np.ndarray) -> bool:
-    """Whether red marks what is hotter than white. Red text has no white around it."""
+    """Whether red marks what is hotter than white. Red text is thin, with no white around it."""
     red, green, blue = cv2.split(image)
     marked = ((cv2.subtract(red, green) > 40) & (cv2.absdiff(green, blue) < 30)).view(np.uint8)
+    if cv2.erode(marked, np.ones((19, 19), np.uint8)).any():
+        return True
     rim = cv2.dilate(marked, np.ones((3, 3), np.uint8)) > marked
     return bool(rim.any() and np.median(green[rim]) > 170 and np.median(red[rim]) > 215)
 
@@ -181,7 +203,7 @@ def recognise(image: np.ndarray, expected: str | None = None) -> str | None:
     colours = _distinct(points, roughness)
     if fitting := _fitting_palettes(colours, expected):
         return fitting[0] if len(fitting) == 1 else None
-    if len(colours.points) < _MIN_COLOURS and not mostly_grey:
+    if colours.are_few and not mostly_grey:
         return NO_PALETTE
     if mostly_grey or _follows_brightness(colours):
         return WHITE_HOT
