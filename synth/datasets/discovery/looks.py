@@ -16,6 +16,7 @@ from synth.datasets.problems import BadData
 
 _SAMPLE = 6
 _MAX_SIDE_PX = 640
+_MOSTLY = 0.9
 _EDGE_MAP_PX = (48, 40)
 _MIN_EDGE_CORRELATION = 0.4
 
@@ -24,7 +25,7 @@ class Look(IntEnum):
     """The higher, the more like thermal."""
 
     COLOUR = 0
-    PALETTE = 1
+    PALETTE = 1  # false colour, or grey with coloured text burnt in
     GREY = 2
 
 
@@ -72,6 +73,8 @@ def _first_picture(place: Place) -> np.ndarray:
 def _look(image: np.ndarray) -> Look:
     if images.is_grey(image):
         return Look.GREY
+    if np.mean(np.ptp(image, axis=2) <= images.GREY_TOLERANCE) > _MOSTLY:
+        return Look.PALETTE
     palette = palettes.recognise(image)
     return Look.COLOUR if palette in (palettes.NO_PALETTE, palettes.WHITE_HOT) else Look.PALETTE
 

@@ -107,7 +107,7 @@ class Tree:
         self._by_suffix: dict[str, list[str]] = {}
         self._folders: dict[str, _Folder] = {}
         self._camera_phrases: dict[str, Modality] = {}
-        self._settled: dict[str, Place] = {}
+        self._places: dict[str, Place] = {}
         self.add(list_files(root, self.dangling) if files is None else files)
 
     def add(self, files: Iterable[str]) -> None:
@@ -132,28 +132,31 @@ class Tree:
         return file[len(self._prefix) :] if self.holds(file) else os.path.relpath(file, self.root)
 
     def place(self, file: str) -> Place:
-        if file in self._settled:
-            return self._settled[file]
+        if place := self._places.get(file):
+            return place
         directory, _, base = file.rpartition(os.sep)
         split, modality, rest, around_role = self.read_folder(directory)
-        return Place(file, split, modality, rest, base.rpartition(".")[0], around_role)
+        place = Place(file, split, modality, rest, base.rpartition(".")[0], around_role)
+        self._places[file] = place
+        return place
 
     def places(self, *suffixes: str) -> list[Place]:
         aside = {place.file for place in self.set_aside}
-        settled = self._settled.get
-        return [settled(f) or self.place(f) for f in self.files(*suffixes) if f not in aside]
+        known = self._places.get
+        return [known(f) or self.place(f) for f in self.files(*suffixes) if f not in aside]
 
     def images(self) -> list[Place]:
         return self.places(*IMAGE_SUFFIXES)
 
     def settle(self, places: Iterable[Place]) -> None:
         """Give these places for their files from now on."""
-        self._settled.update((place.file, place) for place in places)
+        self._places.update((place.file, place) for place in places)
 
     def learn_cameras(self, phrases: Mapping[str, Modality]) -> None:
         """Read these words, with spaces between them, as cameras' names in folders from now on."""
         self._camera_phrases.update(phrases)
         self._folders.clear()
+        self._places.clear()
 
     def read_folder(self, directory: str) -> _Folder:
         if directory not in self._folders:

@@ -167,7 +167,7 @@ def apply_splits(
     for file, split in dict.fromkeys(declared):
         splits[file].append(split)
     listed = [item.place for item in items if item.place.file in splits]
-    of_partner = {frame_key(place): splits[place.file] for place in listed}
+    of_partner = {frame_key(place): splits[place.file] for place in listed if place.modality}
     cameras = {place.modality for place in listed}
     covered = {split for _, split in declared}
     kept = []
@@ -187,7 +187,9 @@ def apply_splits(
             if not own and left_out[place.directory] <= _MAX_NAMED:
                 message = "is in no split of the data.yaml or list files and is left out"
                 problems.append(warning("unlisted-image", place.file, message))
-        kept += [item._replace(place=place._replace(split=split)) for split in own]
+        for split in own:
+            moved = split != place.split
+            kept.append(item._replace(place=place._replace(split=split)) if moved else item)
     problems += [
         warning(
             "unlisted-image", folder, f"has {count - _MAX_NAMED:,} more images that are in no split"

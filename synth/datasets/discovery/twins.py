@@ -49,11 +49,12 @@ def numbers_of(place: Place) -> Hashable:
 
 def find_twins(tree: Tree, places: Sequence[Place]) -> Iterator[Twins]:
     """The commonest kinds first. The work is bounded, since only a sample is compared."""
-    groups: dict[Hashable, list[Place]] = defaultdict(list)
-    for place in places:
-        groups[numbers_of(place)].append(place)
-    if len(groups) == len(places):
+    keys = list(map(numbers_of, places))
+    if len(set(keys)) == len(places):
         return
+    groups: dict[Hashable, list[Place]] = defaultdict(list)
+    for key, place in zip(keys, places, strict=True):
+        groups[key].append(place)
     sample: list[Place] = []
     kinds: dict[tuple[Mark, Mark], list[tuple[Place, Place]]] = defaultdict(list)
     for group in list(groups.values())[:: -(-len(groups) // _SAMPLED_NUMBERS)]:

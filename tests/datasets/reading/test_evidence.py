@@ -1,6 +1,8 @@
 """Flags beat what files declare, which beats the names of folders."""
 
 import os
+import random
+from itertools import product
 
 import pytest
 
@@ -365,3 +367,21 @@ def test_skip_bad_passes_a_dangling_link(source, tmp_path, link):
     (root / link).symlink_to("loop")
     report = export_dataset(root, tmp_path / "out", skip_bad=True)
     assert (report["boxes"], len(report["skipped"])) == ({"car": 1}, int("." in link))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_is_missing_no_label_lands_on_another_image(read, seed):
+    chance = random.Random(seed)
+    labels = chance.choice(["labels/{}/{}/{}.txt", "images/{}/{}/{}.txt", "labels_v2/{}/{}/{}.txt"])
+    files, width_of = dict(NAMES), {}
+    for width_px, parts in enumerate(product(("train", "val"), ("north", "s1", "s2"), "123"), 2):
+        image = "images/{}/{}/{}.jpg".format(*parts)
+        if chance.random() < 0.6:
+            files[image] = "grey"
+        if chance.random() < 0.6:
+            files[labels.format(*parts)] = f"0 0.5 0.5 {width_px / 80} 0.5"
+            width_of[image] = [width_px]
+    found = read(files)
+    widths = [[round(row[3] - row[1]) for row in rows] for rows in found.boxes()]
+    assert widths == [width_of.get(each["ir"], []) for each in found.files]
+    assert width_of.keys() & files.keys() <= {each["ir"] for each in found.files}
