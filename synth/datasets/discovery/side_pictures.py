@@ -60,7 +60,7 @@ def set_aside(tree: Tree, declared: Container[str], problems: list[Problem]) -> 
             stems.add(stem)
     numbers = set(map(_numbers, stems if suspects else ())) - {()}
     for directory, found in suspects.items():
-        if sum(bare in stems or _numbers(bare) in numbers for _, bare in found) * 2 >= len(found):
+        if sum(bare in stems or _numbers(p.stem) in numbers for p, bare in found) * 2 >= len(found):
             tree.set_aside += [place for place, _ in found]
             message = (
                 f"{len(found):,} images here are taken for masks, maps or previews of other "

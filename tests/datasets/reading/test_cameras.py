@@ -1,3 +1,4 @@
+import cv2
 import pytest
 
 from synth import SynthError
@@ -292,3 +293,12 @@ def test_masks_are_no_thermal_camera(read, mask):
 )
 def test_a_thermal_name_with_a_palette_is_thermal(read, name, kind, camera):
     assert read(numbered({name: kind})).dataset.modalities == (camera,)
+
+
+def test_coloured_text_does_not_hide_a_thermal_camera(source, read):
+    root = source(numbered({"photo/#.png": "rgb", "heat/#.png": "grey"}))
+    for file in map(str, root.glob("heat/*")):
+        image = cv2.imread(file)
+        image[2:6, 2:40] = 0, 255, 0
+        cv2.imwrite(file, image)
+    assert read({}).pairs == 3
