@@ -187,9 +187,9 @@ def apply_splits(
             if not own and left_out[place.directory] <= _MAX_NAMED:
                 message = "is in no split of the data.yaml or list files and is left out"
                 problems.append(warning("unlisted-image", place.file, message))
-        for split in own:
-            moved = split != place.split
-            kept.append(item._replace(place=place._replace(split=split)) if moved else item)
+        for name in own:
+            moved = name != place.split
+            kept.append(item._replace(place=place._replace(split=name)) if moved else item)
     problems += [
         warning(
             "unlisted-image", folder, f"has {count - _MAX_NAMED:,} more images that are in no split"
