@@ -116,7 +116,8 @@ def _describe(report: dict[str, Any], out: Path, chose_camera: bool) -> list[str
         f"Splits: {counted(report['splits'])}",
         f"Boxes: {counted(report['boxes'])}",
     ]
-    if chose_camera and all(len(source["modalities"]) == 2 for source in report["sources"]):
+    paired = all(len(source["modalities"]) == 2 for source in report["sources"])
+    if chose_camera and paired and report["modality"] == "rgb":
         lines.append("For the thermal images add --modality ir, and for both --modality rgbt.")
     if report["dropped"]:
         lines.append(f"Dropped as asked: {counted(report['dropped'])}")
