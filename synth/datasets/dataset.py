@@ -60,6 +60,13 @@ class UnknownLabels(NamedTuple):
         return Boxes(np.array([0, 0, *size_px]), np.array([NO_CLASS]))
 
 
+def are_unknown(boxes: Boxes, size_px: tuple[int, int]) -> bool:
+    """Whether the labels are one region that ignores nearly all, as `UnknownLabels` give."""
+    if len(boxes) != 1 or boxes.class_id[0] != NO_CLASS:
+        return False
+    return bool(boxes.size_px.prod() > 0.8 * size_px[0] * size_px[1])  # a distortion may shift it
+
+
 class BorrowedLabels(NamedTuple):
     """The labels of a registered partner that has another size."""
 

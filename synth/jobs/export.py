@@ -13,7 +13,7 @@ from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Modality
 from synth.datasets import outlines
 from synth.datasets.classes import ClassMap, ClassRules
-from synth.datasets.dataset import Dataset
+from synth.datasets.dataset import Dataset, are_unknown
 from synth.datasets.export import pictures
 from synth.datasets.export.plan import Planned, choose_modality, clip_renames, plan_frames
 from synth.datasets.export.report import Tally
@@ -22,7 +22,6 @@ from synth.datasets.export.targets import TARGETS, OutgoingFrame, Target
 from synth.datasets.fingerprint import fingerprint, source_paths
 from synth.datasets.formats import frame_meta, records
 from synth.datasets.inspection.sheets import spread
-from synth.datasets.inspection.statistics import are_unknown
 from synth.datasets.pixels.tone import ToneMap
 from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset

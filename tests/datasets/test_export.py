@@ -16,6 +16,7 @@ from synth.core.origin import FrameGroups
 from synth.core.view_mapping import Lens, ViewMapping
 from synth.datasets.export.splitting import assign_splits
 from synth.datasets.pixels.images import read_image
+from synth.jobs.distort import distort_dataset
 
 ROW = "0 0.5 0.5 0.2 0.4\n"
 FORMATS = ["yolo", "yolo-obb", "yolo-seg", "coco", "voc"]
@@ -262,6 +263,16 @@ def test_an_unlabelled_twin_is_not_exported_as_background(make, tmp_path):
     with pytest.raises(SynthError, match="never labelled"):
         export_dataset(source, tmp_path / "visible", modality="rgb")
 
+    distort_dataset(source, out := tmp_path / "distorted", only="gaussian_noise:1")
+    assert sorted(path.name for path in (out / "rgb").iterdir()) == ["unlabelled"]
+    again = open_dataset(out)
+    assert (again.modalities, again.labelled_cameras, again.problems) == (
+        ("rgb", "ir"),
+        ("ir",),
+        [],
+    )
+    assert export_dataset(out, tmp_path / "again")["boxes"] == {"car": 1}
+
 
 def test_four_channels_are_registered_by_the_frames_mapping(write_native, tmp_path):
     homography = np.array([[3, 0, 40], [0, 3, 9], [0, 0, 1.0]])
@@ -281,3 +292,12 @@ def test_four_channels_are_registered_by_the_frames_mapping(write_native, tmp_pa
         (52.5, 10.5), abs=0.25
     )
     assert "mapping" not in pair.meta
+
+
+def test_a_mot_export_reads_back_with_its_classes_and_tracks(rendered, frames, out):
+    export_dataset(rendered, out, format="mot", modality="ir")
+    again, written = open_dataset(out), frames[0].ir.boxes
+    boxes = again.boxes(0, "ir")
+    assert (again.classes, again.problems) == (["person", "car"], [])
+    assert boxes.xyxy == pytest.approx(written.xyxy, abs=0.011)
+    assert (boxes.class_id.tolist(), boxes.instance_id.tolist()) == ([1, 0, -1], [300, 2, 3])

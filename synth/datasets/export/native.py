@@ -12,7 +12,7 @@ import numpy as np
 import pydantic_core
 
 from synth.core.frame import MODALITIES, Frame, Modality, View
-from synth.datasets.dataset import SPLITS
+from synth.datasets.dataset import SPLITS, are_unknown
 from synth.datasets.export.yolo import box_rows, data_yaml, writable_rows
 from synth.datasets.formats import records
 from synth.datasets.formats.records import FORMAT_VERSION, record_path
@@ -54,8 +54,11 @@ def frame_files(
             files[records.deep_path(modality, split, stem, image.suffix)] = image.content
             image = encode_image(to_uint8(view.image), "png")
             checks["image_crc32"] = zlib.crc32(image.content)
-        files[records.image_path(modality, split, stem, image.suffix)] = image.content
-        files[records.label_path(modality, split, stem)] = rows
+        if are_unknown(view.boxes, view.size_px):
+            files[records.unlabelled_path(modality, split, stem, image.suffix)] = image.content
+        else:
+            files[records.image_path(modality, split, stem, image.suffix)] = image.content
+            files[records.label_path(modality, split, stem)] = rows
         if view.mask is not None:
             mask = encode_image(view.mask.astype(np.uint16, copy=False))
             files[records.mask_path(modality, split, stem)] = mask.content
@@ -105,6 +108,7 @@ def dataset_files(
     for modality in MODALITIES:
         if held := [split for split in splits if any(_stems(root / modality / "images" / split))]:
             files[f"{modality}/data.yaml"] = data_yaml(classes, held).encode()
+        if held or (root / modality / records.UNLABELLED).is_dir():
             modalities.append(modality)
     files |= mot_files(root, list(classes), frames())
     if count:

@@ -70,18 +70,16 @@ def _sequences(tree: Tree, exported: bool) -> list[_Sequence]:
 
 def _shape(sequence: _Sequence, line: int, values: list[float]) -> DrawnShape | None:
     _, track, left, top, width, height, *others = values
-    counts, category, visible, real_category = [*others, *(1, -1, -1, -1)[len(others) :]][:4]
+    counts, category, visible = [*others, *(1, -1, -1)[len(others) :]][:3]
     names, dialect = sequence.names or CLASSES, sequence.dialect
-    if dialect == "exported":
-        category = real_category
-    elif dialect == "challenge" and len(others) == 4 and not sequence.names:
+    if dialect == "challenge" and len(others) == 4 and not sequence.names:
         category = visible = -1  # MOT15 has a position in the world there
     offset = FIRST_PIXEL if dialect in ("challenge", "exported") else 0
     box = left - offset, top - offset, left - offset + width, top - offset + height
     if dialect == "visdrone":
         classless, visible = category in visdrone.REGIONS, -1
     elif dialect == "exported":
-        classless = category < 1
+        classless = counts == 0
     else:
         is_challenges = not sequence.names and counts == 0
         if is_challenges and category in _OCCLUDERS:
@@ -126,7 +124,7 @@ def _numbered(places: Sequence[Place], problems: list[Problem]) -> list[tuple[in
 
 
 def read(tree: Tree, exported: bool = False) -> Listing | None:
-    """`exported` is for our own export, which keeps the real class in a tenth column."""
+    """`exported` is for our own export, whose ignore rows have no class."""
     if not (sequences := _sequences(tree, exported)):
         return None
     problems: list[Problem] = []

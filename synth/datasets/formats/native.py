@@ -17,7 +17,7 @@ import numpy as np
 from synth.core.boxes import Boxes
 from synth.core.errors import SynthError
 from synth.core.frame import MODALITIES, Frame, Modality
-from synth.datasets.dataset import CameraFile, Dataset
+from synth.datasets.dataset import CameraFile, Dataset, UnknownLabels, are_unknown
 from synth.datasets.discovery.listing import ListedImage, Listing
 from synth.datasets.discovery.matching import match_labels
 from synth.datasets.discovery.pairing import assemble
@@ -71,6 +71,8 @@ class RecordLabels(NamedTuple):
         if unedited and stored.class_id.max(initial=-1) < self.rows.class_count:
             return stored
         edited = self.rows.parse(text, size_px, problems)
+        if are_unknown(stored, size_px):  # the user has labelled it since
+            return edited
         unwritten = stored.ignore & (stored.class_id != self.rows.ignore_id)
         regions = stored[unwritten & (stored.class_id < self.rows.class_count)]
         return Boxes(
@@ -132,7 +134,8 @@ def list_some(root: Path, classes: list[str], frames: Iterable[tuple[str, str]])
     """Only the frames with these splits and stems, however many the folder holds."""
     folder, names = os.path.abspath(root), []
     for (split, stem), modality in product(frames, MODALITIES):
-        names += [records.image_path(modality, split, stem, suffix) for suffix in IMAGE_SUFFIXES]
+        for path in (records.image_path, records.unlabelled_path):
+            names += [path(modality, split, stem, suffix) for suffix in IMAGE_SUFFIXES]
         names.append(records.label_path(modality, split, stem))
     files = (os.path.normpath(os.path.join(folder, name)) for name in names)
     return _assemble(Tree(folder, filter(os.path.exists, files)), classes)
@@ -140,7 +143,8 @@ def list_some(root: Path, classes: list[str], frames: Iterable[tuple[str, str]])
 
 def _list_all(root: Path, classes: list[str], modalities: tuple[Modality, ...]) -> NativeDataset:
     folder = os.path.abspath(root)
-    kinds = [os.path.join(folder, m, kind) for m in modalities for kind in ("images", "labels")]
+    names = "images", "labels", records.UNLABELLED
+    kinds = [os.path.join(folder, modality, name) for modality in modalities for name in names]
     files = [file for kind in kinds if os.path.isdir(kind) for file in list_files(kind)]
     return _assemble(Tree(folder, files), classes)
 
@@ -148,10 +152,15 @@ def _list_all(root: Path, classes: list[str], modalities: tuple[Modality, ...]) 
 def _assemble(tree: Tree, classes: list[str]) -> NativeDataset:
     folder = tree.root
     problems: list[Problem] = []
-    pictures = tree.images()
+    aside = tuple(os.path.join(folder, m, records.UNLABELLED, "") for m in MODALITIES)
+    pictures = [place for place in tree.images() if not place.file.startswith(aside)]
     labels = [place for place in tree.places(".txt") if place.stem != "classes"]
     ignore_id = ignore_class_id(classes)
-    items = []
+    items = [
+        ListedImage(place._replace(folder=""), CameraFile(place.file, UnknownLabels()))
+        for place in tree.images()
+        if place.file.startswith(aside)
+    ]
     for place, file in zip(pictures, match_labels(pictures, labels, problems), strict=True):
         record = os.path.join(folder, records.record_path(place.split or "train", place.stem))
         rows = YoloLabels(file or "", len(classes), ignore_id)
@@ -160,7 +169,7 @@ def _assemble(tree: Tree, classes: list[str]) -> NativeDataset:
                 place, CameraFile(place.file, RecordLabels(rows, record, place.modality or "ir"))
             )
         )
-    only = pictures[0].modality if pictures else "ir"
+    only = items[0].place.modality if items else "ir"
     found = assemble(folder, Listing("native", classes, items, problems), only)
     return NativeDataset(found.root, found.format, classes, found.entries, problems)
 

@@ -16,6 +16,7 @@ FORMAT_NAME = "rgbt-synth"
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
 EXPORT_REPORT = "export.json"
+UNLABELLED = "unlabelled"
 CENTIKELVIN_PER_K = 100
 DEEP_SUFFIXES = (".png", ".tiff", ".tif")
 _DECIMALS = 4
@@ -28,6 +29,11 @@ def record_path(split: str, stem: str) -> str:
 
 def image_path(modality: str, split: str, stem: str, suffix: str) -> str:
     return f"{modality}/images/{split}/{stem}{suffix}"
+
+
+def unlabelled_path(modality: str, split: str, stem: str, suffix: str) -> str:
+    # A trainer would take a picture in `images` that nobody labelled for background.
+    return f"{modality}/{UNLABELLED}/{split}/{stem}{suffix}"
 
 
 def deep_path(modality: str, split: str, stem: str, suffix: str) -> str:

@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 
 from synth.core.boxes import Boxes
-from synth.datasets.dataset import Dataset
-from synth.datasets.inspection.statistics import are_unknown
+from synth.datasets.dataset import Dataset, are_unknown
 from synth.datasets.pixels.images import to_rgb
 from synth.datasets.pixels.tone import to_uint8
 from synth.datasets.problems import BadData

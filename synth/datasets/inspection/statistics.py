@@ -8,19 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from synth.core.boxes import NO_CLASS, Boxes
+from synth.core.boxes import Boxes
+from synth.datasets.dataset import are_unknown
 from synth.datasets.rows import ignore_class_id
 
 SIZE_EDGES_PX = (8, 16, 32, 96)  # of the square root of a box's area
 SIZE_NAMES = ("under 8", "8 to 16", "16 to 32", "32 to 96", "96 and over")
 POSITION_CELLS = 32
-
-
-def are_unknown(boxes: Boxes, size_px: tuple[int, int]) -> bool:
-    """Whether the labels are one region that ignores nearly all, as an unlabelled twin's are."""
-    if len(boxes) != 1 or boxes.class_id[0] != NO_CLASS:
-        return False
-    return bool(boxes.size_px.prod() > 0.8 * size_px[0] * size_px[1])  # a distortion may shift it
 
 
 class Statistics:
