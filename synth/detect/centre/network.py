@@ -36,8 +36,6 @@ class CentreNetwork(nn.Module):
     look at a quarter of the size, which costs a sixteenth as much again.
     """
 
-    trunk_names = ("conv_stem.", "bn1.", "blocks.")
-
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         trunk: Any = timm.create_model(TRUNK, in_chans=CHANNELS[spec.modality])
@@ -76,6 +74,11 @@ class CentreNetwork(nn.Module):
             _peaks(*self.maps(small), COARSE_FACTOR, (COARSE_FROM_PX, 10**5)),
         )
         return torch.cat(looks, 2)
+
+    @staticmethod
+    def rate_share(name: str, trunk_rate: float) -> float:
+        """The share of the learning rate that the parameter of this name gets."""
+        return trunk_rate if name.startswith(("conv_stem.", "bn1.", "blocks.")) else 1
 
     def make_loss(self, box_weight: float) -> Callable[..., dict[str, Tensor]]:
         return partial(centre_loss, box_weight=box_weight)

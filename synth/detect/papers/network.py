@@ -13,6 +13,9 @@ from synth.detect.papers.loss import YoloLoss
 from synth.detect.papers.targets import GRID_STRIDES_PX
 from synth.detect.spec import CHANNELS, Spec
 
+# At the full rate, a deformable convolution's taps soon wander cells away from a small object.
+OFFSET_RATE = 0.1
+
 
 class Head(yolo.Detect):
     legacy = True  # YOLOv8's class branch, not YOLO11's
@@ -37,8 +40,6 @@ class Head(yolo.Detect):
 class YoloNetwork(nn.Module):
     """Images from 0 to 1 in; x1, y1, x2, y2 and class scores for each grid cell out."""
 
-    trunk_names = ("model.0.",)
-
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         channels, parts = CHANNELS[spec.modality], spec.parts
@@ -61,6 +62,11 @@ class YoloNetwork(nn.Module):
     def forward(self, images: Tensor) -> Tensor | tuple[Tensor, Tensor]:
         output = self.model(images)
         return (output["boxes"], output["scores"]) if self.training else output[0]
+
+    @staticmethod
+    def rate_share(name: str, trunk_rate: float) -> float:
+        """The share of the learning rate that the parameter of this name gets."""
+        return OFFSET_RATE if ".offsets." in name else trunk_rate if name.startswith("model.0.") else 1
 
     def make_loss(self, box_weight: float) -> YoloLoss:
         return YoloLoss(self.model, box_weight)

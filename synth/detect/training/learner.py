@@ -142,16 +142,16 @@ def _make_optimizer(
     is_sgd, members = recipe.optimizer == "SGD", defaultdict(list)
     for name, value in network.named_parameters():
         if value.requires_grad:
-            kind = name.startswith(network.trunk_names), value.ndim > 1, name.endswith("bias")
-            members[kind].append(value)
+            share = network.rate_share(name, recipe.trunk_rate)
+            members[share, value.ndim > 1, name.endswith("bias")].append(value)
     groups = [
         {
             "params": values,
-            "share": recipe.trunk_rate if in_trunk else 1,
+            "share": share,
             "weight_decay": recipe.weight_decay * is_kernel,
             "first_lr": SGD_FIRST_BIAS_RATE * (is_sgd and is_bias),
         }
-        for (in_trunk, is_kernel, is_bias), values in members.items()
+        for (share, is_kernel, is_bias), values in members.items()
     ]
     if is_sgd:
         return torch.optim.SGD(groups, momentum=recipe.momentum, nesterov=recipe.momentum > 0)
