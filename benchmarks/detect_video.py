@@ -19,7 +19,7 @@ import numpy as np
 
 import synth
 from synth.core.text import table
-from synth.detect.video_files import video_writer
+from synth.detect.video.files import video_writer
 from synth.runner.local_pool import usable_cores
 
 FPS, WARM_UP_FRAMES = 30, 10

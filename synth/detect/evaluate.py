@@ -28,7 +28,7 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.detect.spec import VIEWS
-from synth.detect.video_files import frame_rate
+from synth.detect.video.files import frame_rate
 from synth.runner.progress import progress_bar
 
 TIMED_FRAMES, TIMED_S = 50, 1.0

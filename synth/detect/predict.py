@@ -21,8 +21,8 @@ from synth.datasets.related import clip_indices
 from synth.detect import storage
 from synth.detect.predictor import Predictor
 from synth.detect.sources import FEED_HINT, with_split, with_views
-from synth.detect.video_files import frame_rate, video_writer
-from synth.detect.video_sources import lone_thermal_video, part_videos
+from synth.detect.video.files import frame_rate, video_writer
+from synth.detect.video.sources import lone_thermal_video, part_videos
 from synth.runner.job import TORCH_WORKER_START_S, WORKER_START_S, FinishedItem
 from synth.runner.local_pool import usable_cores
 from synth.runner.output_folder import claim
@@ -123,8 +123,8 @@ def _predict_videos(
     read: list[Path],
     options: RunOptions,
 ) -> Summary:
-    from synth.detect.predict_videos import VideoPrediction  # the tracker is slow to import
     from synth.detect.tracking.tracker import WEAK_SHARE
+    from synth.detect.video.prediction import VideoPrediction  # the tracker is slow to import
 
     started, stride, confidence = time.perf_counter(), manifest["stride"], manifest["confidence"]
     threads = 1
@@ -153,6 +153,9 @@ def _predict_videos(
             own, is_new = work.complete(name, video, identity["frame_files"])
             counts, written = counts + own, written + is_new * lengths[name]
         counts += work.complete_stills(stills)
+    if work.cut_short:
+        reasons = "; ".join(str(error).rstrip(".") for error in work.cut_short)
+        raise SynthError(f"{reasons}. The results in {root} cover only the frames before that.")
     return Summary(root, total, total, written, counts, time.perf_counter() - started)
 
 

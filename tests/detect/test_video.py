@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 
 from synth.core.errors import SynthError
+from synth.datasets.pixels.video import VideoFrame
+from synth.datasets.problems import bad_file
 from synth.detect import storage
 from synth.detect.evaluate import evaluate_detector
 from synth.detect.predict import predict
 from synth.detect.tables import format_report
-from synth.detect.video_files import video_writer
+from synth.detect.video.files import video_writer
 from synth.jobs.render import render_dataset
 
 
@@ -93,6 +95,22 @@ def test_a_false_colour_video_needs_no_flag_and_a_visible_one_is_refused(model, 
     assert np.median(abs(drawn[..., 0].astype(int) - ramp)) < 8
     with pytest.raises(SynthError, match="has no ir images"):
         predict(model, tmp_path / "day.mp4", tmp_path / "other")
+
+
+def test_a_recording_that_breaks_off_keeps_its_tracks_and_says_so(
+    model, video, tmp_path, monkeypatch
+):
+    read = VideoFrame.read
+
+    def broken(self, file):
+        if self.position >= 7:
+            raise bad_file("unreadable-image", file, "frame 7 cannot be decoded")
+        return read(self, file)
+
+    monkeypatch.setattr(VideoFrame, "read", broken)
+    with pytest.raises(SynthError, match="only the frames before"):
+        predict(model, video, tmp_path / "out")
+    assert np.loadtxt(tmp_path / "out/tracks/flight.txt", delimiter=",")[-1, 0] == 7
 
 
 def test_names_stay_text(model, video, tmp_path):

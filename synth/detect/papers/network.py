@@ -66,7 +66,9 @@ class YoloNetwork(nn.Module):
     @staticmethod
     def rate_share(name: str, trunk_rate: float) -> float:
         """The share of the learning rate that the parameter of this name gets."""
-        return OFFSET_RATE if ".offsets." in name else trunk_rate if name.startswith("model.0.") else 1
+        return (
+            OFFSET_RATE if ".offsets." in name else trunk_rate if name.startswith("model.0.") else 1
+        )
 
     def make_loss(self, box_weight: float) -> YoloLoss:
         return YoloLoss(self.model, box_weight)

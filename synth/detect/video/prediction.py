@@ -3,9 +3,9 @@
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,14 @@ from synth.core.boxes import Boxes
 from synth.core.files import write_atomic
 from synth.core.frame import Frame
 from synth.datasets.dataset import Dataset
+from synth.datasets.problems import BadData
 from synth.detect.predictor import Predictor
 from synth.detect.scoring import map_ahead
 from synth.detect.tracking.page import SightingsPage
 from synth.detect.tracking.sightings import Sighting, SightingLog
 from synth.detect.tracking.tables import TrackTables
 from synth.detect.tracking.tracker import track
-from synth.detect.video_files import frame_rate, video_writer
+from synth.detect.video.files import frame_rate, video_writer
 from synth.runner.output_folder import OutputFolder
 
 Detections = Iterator[tuple[Frame, Boxes]]
@@ -37,20 +38,23 @@ class VideoPrediction:
     stride: int
     threads: int
     advance: Callable[[], None]
+    cut_short: list[BadData] = field(default_factory=list)  # why, for each video that was
 
     def complete(self, name: str, video: Dataset, frame_files: bool) -> tuple[Counter[str], bool]:
         """The video's counts, and whether they are new: a resume skips a finished video."""
         record = self.folder.scratch / f"{name}.json"
         if record.exists():
             return Counter(json.loads(record.read_text())), False
+        failures = len(self.cut_short)
         counts = self._write(name, video, frame_files)
-        write_atomic(record, json.dumps(counts))
+        if len(self.cut_short) == failures:
+            write_atomic(record, json.dumps(counts))
         return counts, True
 
     def complete_stills(self, stills: Dataset) -> Counter[str]:
         """Pictures that lie among the videos get their usual files."""
         counts: Counter[str] = Counter()
-        for _ in self._with_files(self._detections(stills, 1), counts):
+        for _ in self._with_files(self._detections(stills), counts):
             self.advance()
         return counts
 
@@ -79,7 +83,7 @@ class VideoPrediction:
                 counts[f"boxes/{detector.classes[sighting.class_id]}"] += sighting.frames
                 page.add(sighting)
 
-            detections = self._detections(video, self.stride)
+            detections = self._detections(self._readable(video))
             if frame_files:
                 detections = self._with_files(detections, Counter())
             tracked = track(detections, detector.reference, fps / self.stride, self.confidence)
@@ -98,13 +102,23 @@ class VideoPrediction:
                 page_path,
                 title,
                 self.predictor.model.resolve().name.removesuffix(".safetensors"),
-                len(video) / fps,
+                min(len(video), (number + 1) * self.stride) / fps,
             )
         return counts
 
-    def _detections(self, frames: Dataset, stride: int) -> Detections:
-        chosen = (frames[index] for index in range(0, len(frames), stride))
-        return map_ahead(lambda frame: (frame, self.predictor.detect(frame)), chosen, self.threads)
+    def _readable(self, video: Dataset) -> Iterator[Frame]:
+        """A recording that breaks off still gives the tracks up to there."""
+        for index in range(0, len(video), self.stride):
+            try:
+                yield video[index]
+            except BadData as error:
+                if not index:
+                    raise
+                self.cut_short.append(error)
+                return
+
+    def _detections(self, frames: Iterable[Frame]) -> Detections:
+        return map_ahead(lambda frame: (frame, self.predictor.detect(frame)), frames, self.threads)
 
     def _with_files(self, detections: Detections, counts: Counter[str]) -> Detections:
         files: dict[str, bytes | str] = {}

@@ -1,6 +1,7 @@
 """Finding the videos in what `synth predict` is given."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 from pathlib import Path
@@ -11,6 +12,7 @@ from synth.datasets.camera_files import with_file_details
 from synth.datasets.dataset import CameraFile, Dataset, FrameEntry
 from synth.datasets.inspection.sheets import spread
 from synth.datasets.pixels import palettes, video
+from synth.datasets.problems import BadData
 
 SAMPLED_FRAMES = 8
 
@@ -44,8 +46,9 @@ def lone_thermal_video(src: Path | str | Dataset, read_as: Modality | None) -> D
     whole = Dataset(file, "video", [], entries)
     positions = spread(len(whole), SAMPLED_FRAMES)
     images = (entries.first._replace(position=position).read(str(file)) for position in positions)
-    if not read_as and palettes.NO_PALETTE in map(palettes.recognise, images):
-        return None
+    with suppress(BadData):  # reported when the run reaches that frame
+        if not read_as and palettes.NO_PALETTE in map(palettes.recognise, images):
+            return None
     return replace(
         whole, decoding=with_file_details(whole.subset(positions), whole.decoding).decoding
     )

@@ -1,0 +1,1 @@
+"""Videos in, and annotated videos, tracks and pages out."""
