@@ -66,13 +66,17 @@ def slopes(luminance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return x, y
 
 
-def edge_width_px(luminance: np.ndarray, probe_px: float) -> tuple[float, float]:
-    """Sigma of the steepest edge, and its height.
+def steepest_slope(luminance: np.ndarray) -> float:
+    x, y = slopes(luminance)
+    return float(cv2.magnitude(x, y, x).max())
+
+
+def edge_width_px(luminance: np.ndarray, slope: float, probe_px: float) -> tuple[float, float]:
+    """Sigma of the steepest edge, whose slope is given, and its height.
 
     An edge of sigma s has a slope in proportion to 1 / sqrt(s^2 + p^2) after a blur of sigma p.
     """
-    slope = float(cv2.magnitude(*slopes(luminance)).max())
-    probed = float(cv2.magnitude(*slopes(gaussian_blur(luminance, probe_px))).max())
+    probed = steepest_slope(gaussian_blur(luminance, probe_px))
     width_px = probe_px / math.sqrt(max((slope / max(probed, 1e-9)) ** 2 - 1, 1e-3))
     return width_px, slope * width_px * math.sqrt(math.tau)
 

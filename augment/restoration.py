@@ -57,11 +57,18 @@ def _stored(image: np.ndarray, picture: np.ndarray, span: Range) -> np.ndarray:
 
 def _lone_impulses(luminance: np.ndarray) -> np.ndarray:
     """The values of the pixels that are nearly black or white and far from all eight neighbours."""
+    above = cv2.dilate(luminance, _RING)
+    below = cv2.erode(luminance, _RING)
+    np.subtract(luminance, above, out=above)
+    below -= luminance
+    lone = np.flatnonzero((above > _LONE_STEP) | (below > _LONE_STEP))
+    values, above, below = (plane.ravel()[lone] for plane in (luminance, above, below))
+    salt, pepper = values > 1 - _EXTREME, values < _EXTREME
+    if not (salt | pepper).any():
+        return values[:0]
     # Heavy grain has tails of its own. The cap is for dense impulses, which pass for grain.
     step = float(np.clip(3 * blind.noise_sigma(luminance), _LONE_STEP, 2 * _LONE_STEP))
-    salt = (luminance > 1 - _EXTREME) & (luminance - cv2.dilate(luminance, _RING) > step)
-    pepper = (luminance < _EXTREME) & (cv2.erode(luminance, _RING) - luminance > step)
-    return luminance[salt | pepper]
+    return values[(salt & (above > step)) | (pepper & (below > step))]
 
 
 def _is_extreme(luminance: np.ndarray, margin: float = 0.001) -> np.ndarray:
@@ -252,6 +259,10 @@ def _is_smeared(luminance: np.ndarray, motion: blind.Motion) -> bool:
 def _defocus_px(luminance: np.ndarray) -> float | None:
     """The sigma of the blur, if even the steepest edge is soft."""
     scale = max(1.0, length_scale(size_px(luminance)))
-    width_px, height = blind.edge_width_px(luminance, 2 * scale)
+    slope = blind.steepest_slope(luminance)
+    low, high = cv2.minMaxLoc(luminance)[:2]
+    if slope * _MIN_EDGE_WIDTH_PX * scale > 0.6 * (high - low):  # no edge that wide is so steep
+        return None
+    width_px, height = blind.edge_width_px(luminance, slope, 2 * scale)
     soft = _MIN_EDGE_WIDTH_PX * scale <= width_px <= 10 * scale and height >= _MIN_EDGE_HEIGHT
     return width_px if soft else None

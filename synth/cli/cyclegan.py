@@ -7,6 +7,7 @@ import typer
 
 from synth.cli import options
 from synth.core.errors import SynthError
+from synth.runner.local_pool import workers_ahead
 
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:N or mps. Default: the best.")]
 
@@ -97,28 +98,29 @@ def translate(
     shard: options.Shard = None,
 ) -> None:
     """Turn labelled RGB into labelled RGB and thermal pairs."""
-    from synth.translate.dataset import translate_dataset
+    with workers_ahead(1 if ray else workers, "synth.translate.dataset", driver_works=True):
+        from synth.translate.dataset import translate_dataset
 
-    summary = translate_dataset(
-        src,
-        out or options.default_out(src, "thermal"),
-        model=model,
-        signatures=signatures,
-        vary=vary,
-        masks=masks,
-        daylight=daylight,
-        zoom=zoom,
-        labeller=_labeller(label_with, confidence, device) if label_with else None,
-        labeller_name=f"{label_with} at confidence {confidence}",
-        seed=seed,
-        device=device,
-        workers=workers,
-        resume=resume,
-        overwrite=overwrite,
-        ray=ray,
-        shard=shard,
-        progress=True,
-    )
+        summary = translate_dataset(
+            src,
+            out or options.default_out(src, "thermal"),
+            model=model,
+            signatures=signatures,
+            vary=vary,
+            masks=masks,
+            daylight=daylight,
+            zoom=zoom,
+            labeller=_labeller(label_with, confidence, device) if label_with else None,
+            labeller_name=f"{label_with} at confidence {confidence}",
+            seed=seed,
+            device=device,
+            workers=workers,
+            resume=resume,
+            overwrite=overwrite,
+            ray=ray,
+            shard=shard,
+            progress=True,
+        )
     options.report(summary)
     if label_with:
         print(f"The boxes are model-labelled, by {label_with}.")

@@ -15,6 +15,7 @@ from synth.cli.options import (
     SourceArgument,
     Workers,
 )
+from synth.runner.local_pool import workers_ahead
 
 
 def distort(
@@ -57,26 +58,27 @@ def distort(
     shard: Shard = None,
 ) -> None:
     """Add noise, blur, jitter, fog or low light to a data set. Labels move with the pictures."""
-    from synth.jobs.distort import distort_dataset
+    with workers_ahead(1 if ray else workers, "synth.jobs.distort", driver_works=True):
+        from synth.jobs.distort import distort_dataset
 
-    summary = distort_dataset(
-        src,
-        out or options.default_out(src, "distorted"),
-        preset=preset,
-        only=only,
-        stack=stack,
-        probability=probability,
-        modality=modality,
-        misalign=misalign,
-        keep_clean=keep_clean,
-        seed=seed,
-        workers=workers,
-        resume=resume,
-        overwrite=overwrite,
-        ray=ray,
-        shard=shard,
-        progress=True,
-    )
+        summary = distort_dataset(
+            src,
+            out or options.default_out(src, "distorted"),
+            preset=preset,
+            only=only,
+            stack=stack,
+            probability=probability,
+            modality=modality,
+            misalign=misalign,
+            keep_clean=keep_clean,
+            seed=seed,
+            workers=workers,
+            resume=resume,
+            overwrite=overwrite,
+            ray=ray,
+            shard=shard,
+            progress=True,
+        )
     options.report(
         summary, distortion="Distorted", clipped="Boxes clipped", dropped="Boxes dropped"
     )

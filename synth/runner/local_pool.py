@@ -55,10 +55,10 @@ def _spawn(modules: Sequence[str] = ()) -> subprocess.Popen[bytes]:
 
 
 @contextmanager
-def workers_ahead(workers: int | None, *modules: str) -> Iterator[None]:
+def workers_ahead(workers: int | None, *modules: str, driver_works: bool = False) -> Iterator[None]:
     """Start workers that import `modules` while this process is still importing its own."""
     count = min(workers or usable_cores(), MAX_AHEAD)
-    _ahead.extend(_spawn(modules) for _ in range(count if count > 1 else 0))
+    _ahead.extend(_spawn(modules) for _ in range(count - driver_works if count > 1 else 0))
     try:
         yield
     finally:
