@@ -75,7 +75,8 @@ class ModelTrainer:
         self.choice, self._sources, self._train = choice, sources, train_detector
         pick_devices(sources.device)
         given = sources.model(choice.weights_file) if choice.weights_file else None
-        self._weights = given.path if given else None
+        named = None if choice.weights == "scratch" else choice.weights
+        self._weights = given.path if given else named
         preset_file = sources.path(choice.preset or "")
         self._preset = str(preset_file) if preset_file.is_file() else choice.preset
         # A fixed number of steps gives each condition the same budget, whatever its size.
@@ -83,7 +84,7 @@ class ModelTrainer:
         self._overrides = dict([*fixed.items(), *override_pairs(choice.set)])
         recipe = load_recipe(self._preset, self._overrides)
         recipe.parts_of(choice.model)
-        weights = given and given.marks
+        weights = given.marks if given else named
         self.identity: Any = [choice.model, choice.cameras, recipe.model_dump(), weights]
 
     def train(self, parts: Sequence[FrameSet], seed: int, out: Path) -> None:

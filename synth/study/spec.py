@@ -117,8 +117,7 @@ class DetectorChoice(_StudySection):
 
     @property
     def weights_file(self) -> str | None:
-        named = ("scratch", "imagenet") if self.model == "probe" else ("scratch",)
-        return None if self.weights in named else self.weights
+        return None if self.weights in ("scratch", "imagenet") else self.weights
 
     @property
     def cameras(self) -> str:

@@ -308,10 +308,11 @@ def test_a_translator_may_not_see_test_frames(study, trainings):
         study({"conditions": {"c": {"translate": {"render": "campus"}, "translator": translator}}})
 
 
-def test_a_model_of_synth_train_replaces_the_probe(study, tmp_path):
-    if not find_spec("ultralytics"):
+@pytest.mark.parametrize("model", ["yolov8n", "centre"])
+def test_a_model_of_synth_train_replaces_the_probe(study, tmp_path, model):
+    if model == "yolov8n" and not find_spec("ultralytics"):
         pytest.skip("needs the detect extra")
-    detector = {"model": "yolov8n", "steps": 1, "set": {"batch": 2, "crop": 64}}
+    detector = {"model": model, "steps": 1, "set": {"batch": 2, "crop": 64}}
     scores = study({"detector": detector}, workers=1)["conditions"]["real"]["tests"]["held out"]
     assert scores["by_class"]["person"]["objects"] == 3
     (folder,) = (tmp_path / "out/runs").iterdir()
