@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from synth.backends.kernel_cache import compile_in_turn
 from synth.config.render import RenderConfig
 from synth.core.frame import Frame
-from synth.world.user_models import read_user_model
+from synth.world.user_models import read_user_models
 
 if TYPE_CHECKING:
     from synth.backends.studio import Studio
+    from synth.sensors.capture import Exposure
 
 _one_at_a_time = threading.Lock()  # the renderer's scratch buffers are shared
 
@@ -21,7 +22,7 @@ class EmbeddedFrames:
 
     def __init__(self, config: RenderConfig, seed: int) -> None:
         self.config, self.seed = config, seed
-        self._meshes = [read_user_model(model) for model in config.models]
+        self._meshes = read_user_models(config.models)
         self._studio: Studio | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -44,3 +45,8 @@ class EmbeddedFrames:
         """`daylight` lights the visible picture of a night scene by day; nothing in it moves."""
         with _one_at_a_time:
             return self.studio.frame(index, daylight)
+
+    def exposure(self, index: int) -> Exposure:
+        """The light that reached a frame's cameras, to develop again with other ones."""
+        with _one_at_a_time:
+            return self.studio.expose(index)[0]

@@ -106,6 +106,7 @@ class UserModel(Section):
     place: Literal["road", "ground", "air", "water"] = "ground"
     share: Fraction = 0.3  # of the vehicles (road) or flyers (air) that it stands in for
     per_hectare: Annotated[float, Field(ge=0, le=500)] = 8  # of the ground or the water
+    submerged: Annotated[float, Field(ge=0, le=0.95)] | None = None  # of its height, on water
     up: Literal["x", "y", "z"] = "y"
     heading_deg: float | None = None  # a further turn, if it does not face the way it travels
     material: str | None = None  # null: by its label and place

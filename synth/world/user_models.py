@@ -13,7 +13,8 @@ import numpy as np
 
 from synth.config.world import UserModel
 from synth.core.errors import SynthError
-from synth.world.mesh import Mesh, MeshPart
+from synth.world.mesh import Mesh, MeshPart, Texture
+from synth.world.model_files import gltf, obj
 from synth.world.model_files.faces import (
     ALIKE,
     area_vectors,
@@ -22,6 +23,7 @@ from synth.world.model_files.faces import (
     perceived,
     simplified,
 )
+from synth.world.model_files.pictures import drawn_textures
 from synth.world.model_files.piece import Piece
 from synth.world.solids import MeshBuilder
 from synth.world.surfaces import linear_colour
@@ -58,28 +60,34 @@ _WORDS = {
     },
     "painted_metal": {"wheel|tyre|tire": "tyre", "glass|window": "window"},
 }
+_MOST_TEXTURES = 48  # of 3 MB each
+_DRAUGHT, _MOST_SUBMERGED = 0.05, 0.3  # of a floating model's length, and of its height
+_THINNEST = 0.01  # of its length
 _HEX_COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError)
 
 
-def read_user_model(model: UserModel) -> Mesh:
+def read_user_models(models: Sequence[UserModel]) -> list[Mesh]:
+    """They share the memory that textures may take."""
+    return [read_user_model(model, _MOST_TEXTURES // len(models)) for model in models]
+
+
+def read_user_model(model: UserModel, most_textures: int = _MOST_TEXTURES) -> Mesh:
     """The model 1 m along its longest side, facing x, and on z = 0 or, in the air, centred."""
     edited = model.path.stat().st_mtime_ns if model.path.is_file() else None
-    return _load(model.model_dump_json(), edited)
+    return _load(model.model_dump_json(), most_textures, edited)
 
 
 @lru_cache(maxsize=512)
-def _load(entry: str, _edited: int | None) -> Mesh:
+def _load(entry: str, most_textures: int, _edited: int | None) -> Mesh:
     model = UserModel.model_validate_json(entry)
     try:
-        return _mesh(_posed(_read(model), model), model)
+        return _mesh(_posed(_read(model), model), model, most_textures)
     except SynthError as error:
         raise SynthError(f"Cannot use the model {model.path}: {error}") from error
 
 
 def _read(model: UserModel) -> list[Piece]:
-    from synth.world.model_files import gltf, obj  # trimesh is slow to import
-
     readers = {".gltf": gltf.read_gltf, ".glb": gltf.read_gltf, ".obj": obj.read_obj}
     suffix = model.path.suffix.lower()
     if suffix not in readers:
@@ -92,7 +100,7 @@ def _read(model: UserModel) -> list[Piece]:
         raise SynthError("some of its coordinates are not numbers.")
     pieces = [piece for piece in pieces if area_vectors(piece.points).any()]
     if not pieces:
-        raise SynthError("it holds no triangles.")
+        raise SynthError("it holds no triangles that can be seen.")
     return pieces
 
 
@@ -103,13 +111,20 @@ def _posed(pieces: Sequence[Piece], model: UserModel) -> list[Piece]:
 
     turn, heading_deg = np.array(_AXES[model.up], float), model.heading_deg
     low, high = bounds(turn)
-    if heading_deg is None:  # a vehicle drives along its length
-        heading_deg = -90 * (model.place == "road" and high[1] - low[1] > high[0] - low[0])
+    if heading_deg is None:  # a vehicle or a boat travels along its length
+        heading_deg = -90 * (
+            model.place in ("road", "water") and high[1] - low[1] > high[0] - low[0]
+        )
     if heading_deg:
         turn = rotation(np.radians(heading_deg)) @ turn
         low, high = bounds(turn)
     origin = (low + high) / 2
-    origin[2] = origin[2] if model.place == "air" else low[2]
+    if model.place != "air":  # a flat one is lifted, so that the ground does not hide it
+        origin[2] = min(low[2], high[2] - _THINNEST * (high - low).max())
+    if model.place == "water":
+        height = high[2] - low[2]
+        usual = min(_DRAUGHT * (high - low).max(), _MOST_SUBMERGED * height)
+        origin[2] += usual if model.submerged is None else model.submerged * height
     return [
         replace(
             piece,
@@ -120,18 +135,20 @@ def _posed(pieces: Sequence[Piece], model: UserModel) -> list[Piece]:
     ]
 
 
-def _mesh(pieces: Sequence[Piece], model: UserModel) -> Mesh:
+def _mesh(pieces: Sequence[Piece], model: UserModel, most_textures: int) -> Mesh:
     _refuse_unknown_names(pieces, model)
     # A name that every piece has, such as "prop_drone", says nothing about its parts.
     whole = set.intersection(*(set(piece.names) for piece in pieces))
-    materials: dict[str, int] = {}
+    finishes: dict[tuple[str, Texture | None], int] = {}
     spare = model.max_triangles - sum(len(piece.points) for piece in pieces)
     areas = np.array([np.linalg.norm(area_vectors(piece.points), axis=1).sum() for piece in pieces])
     height, coloured = max(piece.points[..., 2].max() for piece in pieces), []
-    for piece, share in zip(pieces, areas / areas.sum(), strict=True):
-        faces = coloured_faces(piece, len(piece.points) + int(max(spare, 0) * share))
+    textures = drawn_textures(pieces, areas, most_textures)
+    for piece, texture, share in zip(pieces, textures, areas / areas.sum(), strict=True):
+        most_faces = len(piece.points) + int(max(spare, 0) * share)
+        faces = coloured_faces(piece, most_faces, model.place == "water")
         for name, rows in _materials(faces, piece.names, whole, model, height):
-            faces["material"][rows] = materials.setdefault(name, len(materials))
+            faces["finish"][rows] = finishes.setdefault((name, texture), len(finishes))
         coloured.append(faces)
     faces = np.concatenate(coloured)
     for key in filter(_HEX_COLOUR.fullmatch, model.materials):
@@ -139,19 +156,23 @@ def _mesh(pieces: Sequence[Piece], model: UserModel) -> Mesh:
             raise SynthError(f"`materials` names the colour {key}, which no part of it has.")
     faces = simplified(faces, model.max_triangles)
     if not len(faces):
-        raise SynthError("nothing of it is left: it is transparent, or `max_triangles` is too low.")
+        raise SynthError(
+            "nothing of it is left: it is transparent or under water, or "
+            "`max_triangles` is too low."
+        )
     builder = MeshBuilder()
-    for name, number in materials.items():
-        own = faces[faces["material"] == number]
+    for (name, texture), number in finishes.items():
+        own = faces[faces["finish"] == number]
         plain = np.isnan(own["colour"][:, 0])
         groups = [(MeshPart(name), own[plain])]
         if not plain.all():
             colours, nearest = palette(own[~plain])
             for row, colour in enumerate(colours.tolist()):
-                groups.append((MeshPart(name, tuple(colour)), own[~plain][nearest == row]))
+                groups.append((MeshPart(name, tuple(colour), texture), own[~plain][nearest == row]))
         for part, group in groups:
             if len(group):  # two-sided, as few files can be trusted to wind their faces one way
-                builder.triangles(group["points"], part, group["normals"], two_sided=True)
+                uv = group["uv"] if texture else None
+                builder.triangles(group["points"], part, group["normals"], two_sided=True, uv=uv)
     return builder.build()
 
 

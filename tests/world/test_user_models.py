@@ -3,6 +3,7 @@ import json
 import struct
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import trimesh
@@ -10,8 +11,9 @@ from PIL import Image
 
 from synth.config.world import UserModel
 from synth.core.errors import SynthError
+from synth.jobs.render import iter_frames
 from synth.world.model_files.faces import area_vectors
-from synth.world.user_models import read_user_model
+from synth.world.user_models import read_user_model, read_user_models
 
 MESHES = Path(__file__).parents[3] / "shared/data/meshes"
 RED, BLUE = (1, 0, 0), (0, 0, 1)
@@ -87,6 +89,20 @@ def textured_gltf(folder, reference="top%20red.png", transform=(), blue_opacity=
         "textures": [{"source": 0}],
         "materials": [{"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorTexture": use}}],
     }
+
+
+def add_view(header, values, **keys):
+    content = base64.b64encode(values.tobytes()).decode()
+    header["buffers"].append({"uri": f"data:application/octet-stream;base64,{content}"})
+    view = {"buffer": len(header["buffers"]) - 1, "byteLength": values.nbytes}
+    header["bufferViews"].append(view | keys)
+    return {"bufferView": len(header["bufferViews"]) - 1}
+
+
+def add_accessor(header, values, component=5126, **keys):
+    shape = {"count": len(values), "type": f"VEC{values.shape[1]}", "componentType": component}
+    header["accessors"].append(add_view(header, values) | shape | keys)
+    return len(header["accessors"]) - 1
 
 
 def write_gltf(folder, header):
@@ -206,6 +222,9 @@ def test_nothing_outside_the_models_folder_is_read(tmp_path, reference):
         ({"buffers": [{"uri": "http://127.0.0.1:0/a.bin"}]}, "may not fetch"),
         ({"buffers": [{"uri": "absent.bin"}]}, "it needs absent.bin"),
         ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "without compression"),
+        ({"extensionsRequired": ["KHR_node_visibility"]}, "extension KHR_node_visibility"),
+        ({"extensionsRequired": ["KHR_texture_basisu"]}, "KHR_texture_basisu.*own_colours"),
+        ({"bufferViews": [{"buffer": 0, "byteLength": 40}]}, "damaged"),
         ({"asset": {"version": "1.0"}}, "only glTF 2"),
         ({"nodes": []}, "no triangles"),
         ({"nodes": [{"children": [0]}], "scenes": [{"nodes": [0]}]}, "form a loop"),
@@ -257,8 +276,6 @@ def test_real_models_agree_across_formats_and_a_truck_faces_forward():
 
 
 def test_a_model_is_rendered_and_labelled_only_in_its_split(tmp_path):
-    from synth.jobs.render import iter_frames
-
     trimesh.creation.box().export(tmp_path / "crate.glb")
     crate = {"path": tmp_path / "crate.glb", "label": "crate", "size_m": 3, "per_hectare": 60}
     overrides = {
@@ -272,3 +289,128 @@ def test_a_model_is_rendered_and_labelled_only_in_its_split(tmp_path):
     sizes_px = {frame.split: frame.ir.boxes.targets.size_px for frame in frames}
     assert len(sizes_px["train"]) == 0
     assert 6 < np.median(sizes_px["val"]) < 14  # 3 m is 6.4 px; more when turned and padded
+
+
+@pytest.mark.parametrize(("has_base", "expected"), [(True, 0.5), (False, 0.25)])
+def test_sparse_values_replace_those_of_the_buffer_or_zeros(tmp_path, has_base, expected):
+    header = square_gltf()
+    indices = add_view(header, np.array([2, 3], "<u2")) | {"componentType": 5123}
+    values = add_view(header, np.array([[1, 0, 2], [0, 0, 2]], "<f4"))
+    header["accessors"][0]["sparse"] = {"count": 2, "indices": indices, "values": values}
+    if not has_base:
+        del header["accessors"][0]["bufferView"]
+    assert area(points_of(load(write_gltf(tmp_path, header)))) == pytest.approx(expected)
+
+
+def test_interleaved_and_quantised_positions(tmp_path):
+    header, rows = square_gltf(), [[0, 0, 0, 9], [127, 0, 0, 9], [127, 0, -128, 9], [0, 0, -127, 9]]
+    view = add_view(header, np.array(rows, "i1"), byteStride=4)
+    header["accessors"][0] |= view | {"componentType": 5120, "normalized": True}
+    header["extensionsRequired"] = ["KHR_mesh_quantization"]
+    assert area(points_of(load(write_gltf(tmp_path, header)))) == pytest.approx(1)
+
+
+def test_instances_load_as_the_same_copies_as_child_nodes(tmp_path):
+    rng, header = np.random.default_rng(0), square_gltf()
+    turns = rng.normal(size=(3, 4))
+    turns = (turns / np.linalg.norm(turns, axis=1, keepdims=True) * 32767).astype("<i2")
+    shifts, scales = rng.uniform(0.5, 3, (2, 3, 3)).astype("<f4")
+    attributes = {
+        "TRANSLATION": add_accessor(header, shifts),
+        "ROTATION": add_accessor(header, turns, 5122, normalized=True),
+        "SCALE": add_accessor(header, scales),
+    }
+    parent, name = {"rotation": [0.6, 0, 0, 0.8], "scale": [1, 2, 1]}, "EXT_mesh_gpu_instancing"
+    node = parent | {"mesh": 0, "extensions": {name: {"attributes": attributes}}}
+    copied = load(write_gltf(tmp_path, header | {"nodes": [node], "extensionsRequired": [name]}))
+    compose = trimesh.transformations
+    matrices = [
+        compose.translation_matrix(shift)
+        @ compose.quaternion_matrix(np.roll(turn, 1))
+        @ np.diag([*scale, 1])
+        for shift, turn, scale in zip(shifts, turns, scales, strict=True)
+    ]
+    children = [{"mesh": 0, "matrix": matrix.T.ravel().tolist()} for matrix in matrices]
+    (tmp_path / "nodes").mkdir()
+    nodes = [parent | {"children": [3, 2, 1]}, *children]
+    expected = load(write_gltf(tmp_path / "nodes", header | {"nodes": nodes}))
+    assert len(copied.part) == 6
+    assert copied.corners == pytest.approx(expected.corners, abs=1e-4)
+    header["accessors"][attributes["SCALE"]]["count"] = 10**7
+    with pytest.raises(SynthError, match="past the limit"):
+        load(write_gltf(tmp_path, header | {"nodes": [node]}), up="z")
+
+
+@pytest.mark.parametrize("own_colours", [True, False])
+@pytest.mark.parametrize(
+    ("mode", "opacity", "faces"),
+    [("BLEND", 0, 2), ("MASK", 0.4, 2), ("BLEND", 0.05, 4), ("OPAQUE", 0, 4)],
+)
+def test_an_invisible_material_leaves_nothing(tmp_path, mode, opacity, faces, own_colours):
+    header, base = square_gltf(), {"baseColorFactor": [*BLUE, opacity]}
+    header["materials"].append({"alphaMode": mode, "pbrMetallicRoughness": base})
+    header["meshes"].append(
+        {"primitives": [header["meshes"][0]["primitives"][0] | {"material": 1}]}
+    )
+    header["nodes"].append({"mesh": 1, "translation": [0, 9, 0]})
+    mesh = load(write_gltf(tmp_path, header), own_colours=own_colours)
+    assert len(mesh.part) == faces
+    assert (mesh.bounds[1, 2] < 0.1) == (faces == 2)  # nor does it count toward the size
+
+
+def test_an_invisible_obj_material_leaves_nothing(tmp_path):
+    assert len(load(write_obj(tmp_path, mtl=MTL + "d 0.000\n")).part) == 2
+
+
+@pytest.mark.parametrize(("submerged", "height"), [(0.25, 0.75), (0.7, 0.3), (None, 0.95)])
+def test_a_floating_model_is_cut_at_its_waterline(tmp_path, submerged, height):
+    trimesh.creation.icosphere(3).export(tmp_path / "buoy.glb")
+    mesh = load(tmp_path / "buoy.glb", place="water", submerged=submerged)
+    assert mesh.bounds[:, 2] == pytest.approx([0, height], abs=1e-5)
+    assert area(points_of(mesh)) == pytest.approx(np.pi * height, rel=0.01)  # a sphere's cap
+
+
+def test_models_share_a_texture_and_too_many_are_drawn_by_faces(tmp_path):
+    path = write_gltf(tmp_path, textured_gltf(tmp_path))
+    models = [UserModel(path=path, size_m=size_m) for size_m in (1, 2)]
+    assert len({part.texture for mesh in read_user_models(models) for part in mesh.parts}) == 1
+    plain = read_user_models(models[:1] * 100)[0]
+    assert {part.texture for part in plain.parts} == {None}
+    assert area(points_of(plain, RED)) == pytest.approx(0.5, abs=0.03)
+
+
+def from_above(path, *overrides, **keys):
+    """A frame that is aimed at the model, and which of its pixels show one."""
+    model = {"path": path, "label": "mat", "size_m": 8, "per_hectare": 3} | keys
+    settings = [
+        *(("models", [model]), ("classes", ["mat"]), "world.size_m=100", "world.lots=meadow"),
+        *("world.trees=0", "world.clutter=0", "world.relief_m=0", "climate.weather=clear"),
+        *("camera={altitude_m: 60, pitch_deg: 90, fov_deg: 18, aim_at_target: 1}", "time=12:00"),
+        *("climate.season=summer", "climate.wind_m_s=1"),
+        *("output.masks=true", "output.temperature=true", "thermal.sensor=ideal", *overrides),
+    ]
+    frame = next(iter_frames("farmland", size="192x192", overrides=settings))
+    return frame, cv2.erode(frame.rgb.mask, np.ones((5, 5))) > 0
+
+
+def test_a_texture_is_drawn_finer_than_the_faces_and_times_its_factor(tmp_path):
+    header = textured_gltf(tmp_path)
+    stripes = np.repeat([(255, 0, 255), (0, 255, 255)] * 8, 16, 0)[:, None].repeat(256, 1)
+    Image.fromarray(np.uint8(stripes)).save(tmp_path / "Top Red.png")
+    header["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = [1, 1, 0, 1]
+    frame, inside = from_above(write_gltf(tmp_path, header), max_triangles=100)
+    red, green, blue = frame.rgb.image[inside].T.astype(int)
+    assert min((red > green + 60).mean(), (green > red + 60).mean()) > 0.3
+    assert blue.mean() < 0.7 * max(red.mean(), green.mean())
+
+
+def test_a_dark_texture_is_hotter_in_the_sun_and_looks_as_its_plain_colour_does(tmp_path):
+    header, seen = textured_gltf(tmp_path), {}
+    for level in (60, 255):
+        Image.new("RGB", (4, 4), (level,) * 3).save(tmp_path / "Top Red.png")
+        frame, inside = from_above(write_gltf(tmp_path, header), per_hectare=3 + level / 1e4)
+        seen[level] = frame.temperature_k[inside].mean(), frame.rgb.image[inside].mean()
+    assert seen[60][0] > seen[255][0] + 2
+    header["materials"][0]["pbrMetallicRoughness"] = {"baseColorFactor": [0.045] * 3 + [1]}
+    frame, inside = from_above(write_gltf(tmp_path, header))
+    assert frame.rgb.image[inside].mean() == pytest.approx(seen[60][1], abs=3)

@@ -1,4 +1,4 @@
-"""From textured pieces to few faces of few colours, which is what the renderer draws."""
+"""From pieces to few faces, each of about one colour, which decides its material and its heat."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ from synth.world.surfaces import linear_colour
 from synth.world.vectors import cross, unit
 
 FACE = np.dtype(
-    [("points", "f4", (3, 3)), ("normals", "f4", (3, 3)), ("colour", "f4", 3), ("material", "i4")]
+    [
+        *(("points", "f4", (3, 3)), ("normals", "f4", (3, 3)), ("uv", "f4", (3, 2))),
+        *(("colour", "f4", 3), ("finish", "i4")),  # the second numbers a material with a texture
+    ]
 )
 FINEST_EDGE = 1 / 40  # of the model's longest side: where a texture stops being followed
 ALIKE = 0.12  # distance between two `perceived` colours that pass as one
@@ -30,7 +33,7 @@ def area_vectors(points: np.ndarray) -> np.ndarray:
     return cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]) / 2
 
 
-def coloured_faces(piece: Piece, most_faces: int) -> np.ndarray:
+def coloured_faces(piece: Piece, most_faces: int, afloat: bool) -> np.ndarray:
     """`FACE` rows, NaN in colour if the file gives none. Faces split where their colour varies."""
     corners = np.ones((len(piece.points), 3, 11), np.float32)
     corners[..., _POINT] = piece.points
@@ -41,7 +44,8 @@ def coloured_faces(piece: Piece, most_faces: int) -> np.ndarray:
         corners[..., _TINT] = np.nan_to_num(piece.tint).clip(0, 1)
     if piece.uv is not None:
         corners[..., _UV] = np.nan_to_num(piece.uv)
-    done, room = [], most_faces - len(corners)
+    corners = _above_water(corners) if afloat else corners
+    done, room = [np.zeros(0, FACE)], most_faces - len(corners)
     while len(corners):
         rgba = _sample(corners.mean(1), piece)
         edges = np.linalg.norm(corners[..., _POINT] - corners[:, [1, 2, 0], _POINT], axis=-1)
@@ -57,10 +61,23 @@ def coloured_faces(piece: Piece, most_faces: int) -> np.ndarray:
             corners[kept, :, _POINT],
             unit(corners[kept, :, _NORMAL]),
         )
+        faces["uv"] = corners[kept, :, _UV]
         faces["colour"] = np.nan if piece.tint is piece.texture is None else rgba[kept, :3]
         done.append(faces)
         corners = _halves(corners[split], edges[split].argmax(1))
     return np.concatenate(done)
+
+
+def _above_water(corners: np.ndarray) -> np.ndarray:
+    """Cut at z = 0. What lies under water would otherwise count as hidden."""
+    dry = corners[..., 2] > 0
+    crossing = dry.any(1) & ~dry.all(1)
+    is_tip = dry[crossing].sum(1) == 1
+    alone = (dry[crossing] == is_tip[:, None]).argmax(1)  # the corner on its own side
+    a, b, c = (corners[crossing, (alone + step) % 3] for step in range(3))
+    ab, ac = (a + (end - a) * (a[:, 2] / (a[:, 2] - end[:, 2]))[:, None] for end in (b, c))
+    tips, *halves = (np.stack(face, 1) for face in ((a, ab, ac), (ab, b, c), (ab, c, ac)))
+    return np.concatenate([corners[dry.all(1)], tips[is_tip], *(half[~is_tip] for half in halves)])
 
 
 def _sample(values: np.ndarray, piece: Piece) -> np.ndarray:

@@ -1,12 +1,11 @@
 """glTF 2, as JSON or as GLB.
 
-trimesh decodes the arrays. Nodes and materials are read here, because it would drop texture
-transforms and skins, and could not refuse an oversized scene before building it.
+trimesh's reader is not used: it drops texture transforms, skins, sparse values and instances, and
+could not refuse an oversized scene before building it.
 """
 
 from __future__ import annotations
 
-import io
 import json
 import struct
 from collections.abc import Iterator
@@ -14,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from trimesh.exchange.gltf import load_gltf
-from trimesh.transformations import quaternion_matrix
 
 from synth.core.errors import SynthError
+from synth.world.model_files.accessors import Accessors, Json
 from synth.world.model_files.piece import (
     WITHOUT_COLOURS,
     ModelFolder,
@@ -26,11 +24,17 @@ from synth.world.model_files.piece import (
     read_limited,
     refuse_past_limits,
 )
+from synth.world.vectors import unit
 
 MAX_DEPTH = 256
 _COMPRESSION = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
+_INSTANCING = "EXT_mesh_gpu_instancing"
+_UNDERSTOOD = {
+    *(_INSTANCING, "KHR_mesh_quantization", "KHR_texture_transform", "EXT_texture_webp"),
+    *("KHR_materials_pbrSpecularGlossiness", "KHR_materials_unlit"),
+}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-Json = dict[str, Any]
+_INVISIBLE_BELOW = 0.01  # of a blended material. Clearer glass is still opaque to heat
 
 
 def read_gltf(path: Path, colours: bool) -> list[Piece]:
@@ -47,17 +51,41 @@ def _unpack(content: bytes) -> tuple[Json, bytes]:
     return json.loads(content[20 : 20 + json_bytes]), content[28 + json_bytes :]
 
 
+def _matrices(
+    translation: Any = (0, 0, 0), rotation: Any = (0, 0, 0, 1), scale: Any = (1, 1, 1)
+) -> np.ndarray:
+    """(N, 4, 4), from one value or N of each. A rotation is a quaternion: x, y, z, w."""
+    shift, turn, size = (np.atleast_2d(v).astype(float) for v in (translation, rotation, scale))
+    turn = unit(turn)
+    across = np.cross(np.eye(3), turn[:, None, :3])
+    turns = np.eye(3) + 2 * (turn[:, 3, None, None] * across + across @ across)
+    matrices = np.tile(np.eye(4), (max(map(len, (shift, turn, size))), 1, 1))
+    matrices[:, :3, :3], matrices[:, :3, 3] = turns * size[:, None], shift
+    return matrices
+
+
 def _local_matrix(node: Json) -> np.ndarray:
     if "matrix" in node:
         return np.reshape(node["matrix"], (4, 4)).T
-    matrix = quaternion_matrix(np.roll(node.get("rotation", [0, 0, 0, 1]), 1))
-    matrix[:3, :3] *= node.get("scale", 1)
-    matrix[:3, 3] = node.get("translation", 0)
-    return matrix
+    return _matrices(**{k: node[k] for k in ("translation", "rotation", "scale") if k in node})[0]
 
 
-def _as_floats(values: np.ndarray) -> np.ndarray:
-    return values / np.iinfo(values.dtype).max if values.dtype.kind in "iu" else values
+def _copies(node: Json) -> dict[str, int]:
+    """The accessors that place the copies of a node's mesh, if it has any."""
+    given = node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
+    return {key.lower(): given[key] for key in ("TRANSLATION", "ROTATION", "SCALE") if key in given}
+
+
+def _refuse_unknown_extensions(required: list[str], colours: bool) -> None:
+    for name in required:
+        is_only_looks = "_texture_" in name or "_materials_" in name
+        if name in _COMPRESSION:
+            raise SynthError(f"it uses {name}. Export it without compression.")
+        if name not in _UNDERSTOOD and (colours or not is_only_looks):
+            raise SynthError(
+                f"it requires the extension {name:.100}, which cannot be read. Export it without "
+                f"that{WITHOUT_COLOURS * is_only_looks}."
+            )
 
 
 class _Reader:
@@ -65,13 +93,11 @@ class _Reader:
         self.header, binary = _unpack(read_limited(path))
         if not str(self.header["asset"]["version"]).startswith("2"):
             raise SynthError("only glTF 2 can be read. Export it again.")
-        for extension in _COMPRESSION.intersection(self.header.get("extensionsRequired", ())):
-            raise SynthError(f"it uses {extension}. Export it without compression.")
+        _refuse_unknown_extensions(self.header.get("extensionsRequired", []), colours)
         self.folder, self.colours = ModelFolder(path), colours
-        self.buffers = {
-            str(number): self.folder.read(buffer["uri"]) if "uri" in buffer else binary
-            for number, buffer in enumerate(self.header.get("buffers", ()))
-        }
+        buffers = self.header.get("buffers", ())
+        contents = [self.folder.read(each["uri"]) if "uri" in each else binary for each in buffers]
+        self.accessors = Accessors(self.header, contents)
         self.textures: dict[int, np.ndarray] = {}
 
     def pieces(self) -> list[Piece]:
@@ -81,18 +107,21 @@ class _Reader:
         for number, (matrix, names) in nodes.items():
             node = self.header["nodes"][number]
             mesh: Json = self.header["meshes"][node["mesh"]] if "mesh" in node else {}
+            copies = max(map(self.accessors.count, _copies(node).values()), default=1)
             for primitive in mesh.get("primitives", ()):
                 if primitive.get("mode", _TRIANGLES) >= _TRIANGLES:  # not points or lines
-                    triangles += self._triangle_count(primitive)
+                    triangles += self._triangle_count(primitive) * copies
                     placed.append((node, primitive, matrix, (mesh.get("name", ""), *names)))
                     refuse_past_limits(triangles, len(placed))
-        decoded = self._decode([(node, primitive) for node, primitive, _, _ in placed])
         pieces = []
-        for (node, primitive, matrix, names), arrays in zip(placed, decoded, strict=True):
+        for node, primitive, matrix, names in placed:
             if "skin" in node:  # it follows its skeleton, not its node. Take the bind pose.
-                root = self.header["skins"][node["skin"]]["joints"][0]
-                matrix = nodes[root][0] @ arrays.get("_BIND", np.eye(4)[None])[0].T
-            pieces.append(self._piece(primitive, arrays, matrix, names))
+                skin = self.header["skins"][node["skin"]]
+                matrix = nodes[skin["joints"][0]][0]
+                if (binds := skin.get("inverseBindMatrices")) is not None:
+                    matrix = matrix @ self.accessors.read(binds)[0].reshape(4, 4).T
+            own = {key: self.accessors.read(number) for key, number in _copies(node).items()}
+            pieces.append(self._piece(primitive, matrix @ _matrices(**own), names))
         return pieces
 
     def _walk(self) -> Iterator[tuple[int, np.ndarray, tuple[str, ...]]]:
@@ -114,10 +143,9 @@ class _Reader:
             waiting += [(child, matrix, names) for child in node.get("children", ())]
 
     def _triangle_count(self, primitive: Json) -> int:
-        accessors, position = self.header["accessors"], primitive["attributes"]["POSITION"]
-        if "sparse" in accessors[position] or "bufferView" not in accessors[position]:
-            raise SynthError("its positions are sparse or compressed. Export it without that.")
-        corners = accessors[primitive.get("indices", position)]["count"]
+        corners = self.accessors.count(
+            primitive.get("indices", primitive["attributes"]["POSITION"])
+        )
         return corners // 3 if primitive.get("mode", _TRIANGLES) == _TRIANGLES else corners
 
     def _material(self, primitive: Json) -> tuple[Json, Any, Json]:
@@ -130,59 +158,38 @@ class _Reader:
             return material, older.get("diffuseFactor"), older.get("diffuseTexture", {})
         return material, base.get("baseColorFactor"), base.get("baseColorTexture", {})
 
-    def _decode(self, placed: list[tuple[Json, Json]]) -> list[dict[str, np.ndarray]]:
-        """trimesh hands back attributes whose names begin with an underscore as they are."""
-        meshes, accessors = [], self.header.get("accessors", [])
-        for number, (node, primitive) in enumerate(placed):
-            own, uv_set = primitive["attributes"], self._material(primitive)[2].get("texCoord", 0)
-            skin = self.header["skins"][node["skin"]] if "skin" in node else {}
-            wanted = {
-                "POSITION": own["POSITION"],
-                "_POSITION": own["POSITION"],
-                "_INDEX": primitive.get("indices"),
-                "_NORMAL": own.get("NORMAL"),
-                "_COLOUR": own.get("COLOR_0"),
-                "_UV": own.get(f"TEXCOORD_{uv_set}"),
-                "_BIND": skin.get("inverseBindMatrices"),
-            }
-            attributes = {name: value for name, value in wanted.items() if value is not None}
-            bare = {"attributes": attributes, "indices": len(accessors)}
-            meshes.append({"name": str(number), "primitives": [bare]})
-        no_faces = {"count": 0, "type": "SCALAR", "componentType": 5125}  # it cannot read fans
-        arrays_only = {
-            "accessors": [*accessors, no_faces],
-            "bufferViews": self.header.get("bufferViews", []),
-            "buffers": [{"uri": name} for name in self.buffers],
-            "meshes": meshes,
-        }
-        file = io.BytesIO(json.dumps(arrays_only).encode())
-        geometry = load_gltf(file, self.buffers, skip_materials=True)["geometry"]
-        return [geometry[mesh["name"]]["vertex_attributes"] for mesh in meshes]
-
-    def _piece(
-        self, primitive: Json, arrays: dict[str, np.ndarray], matrix: np.ndarray, names: Any
-    ) -> Piece:
-        material, factor, texture_use = self._material(primitive)
-        positions = arrays["_POSITION"]
-        if self.header["accessors"][primitive["attributes"]["POSITION"]].get("normalized"):
-            positions = _as_floats(positions)
-        faces = _faces(arrays.get("_INDEX", np.arange(len(positions))), primitive.get("mode"))
+    def _piece(self, primitive: Json, matrices: np.ndarray, names: Any) -> Piece:
+        """With a copy for each matrix."""
+        (material, factor, texture_use), read = self._material(primitive), self.accessors.read
+        own, turns = primitive["attributes"], matrices[:, :3, :3]
+        positions = read(own["POSITION"])
+        indices = (
+            read(primitive["indices"]) if "indices" in primitive else np.arange(len(positions))
+        )
+        faces, opacity = _faces(indices, primitive.get("mode")), (factor or [1] * 4)[3]
+        mode, cutoff = material.get("alphaMode", "OPAQUE"), material.get("alphaCutoff", 0.5)
+        if opacity < {"MASK": cutoff, "BLEND": _INVISIBLE_BELOW}.get(mode, 0):
+            faces = faces[:0]
+        copied = np.tile(faces, (len(matrices), 1))
         fields: Json = {}
-        if "_NORMAL" in arrays:
-            fields["normals"] = (arrays["_NORMAL"] @ np.linalg.pinv(matrix[:3, :3]))[faces]
-        if self.colours and (factor or "_COLOUR" in arrays):
-            tint = _as_floats(arrays["_COLOUR"])[faces, :3] if "_COLOUR" in arrays else 1.0
+        if "NORMAL" in own:
+            normals = read(own["NORMAL"])[faces].reshape(-1, 3) @ np.linalg.pinv(turns)
+            fields["normals"] = normals.reshape(-1, 3, 3)
+        if self.colours and (factor or "COLOR_0" in own):
+            tint = read(own["COLOR_0"], fractions=True)[copied, :3] if "COLOR_0" in own else 1.0
             fields["tint"] = np.broadcast_to(
-                tint * np.array(factor or [1] * 3)[:3], (*faces.shape, 3)
+                tint * np.array(factor or [1] * 3)[:3], (*copied.shape, 3)
             )
-        if self.colours and texture_use and "_UV" in arrays:
-            cutoffs = {"MASK": material.get("alphaCutoff", 0.5), "BLEND": 0.1}
-            fields["min_opacity"] = float(cutoffs.get(material.get("alphaMode", ""), 0))
+        uv_set = texture_use.get("extensions", {}).get("KHR_texture_transform", {})
+        uv_name = f"TEXCOORD_{(texture_use | uv_set).get('texCoord', 0)}"
+        if self.colours and texture_use and uv_name in own and len(faces):
+            cutoffs = {"MASK": cutoff / max(opacity, 1e-6), "BLEND": 0.1}
+            fields["min_opacity"] = float(cutoffs.get(mode, 0))
             fields["texture"] = self._texture(texture_use["index"])
-            fields["uv"] = _transformed(_as_floats(arrays["_UV"]), texture_use)[faces]
-        points = (positions @ matrix[:3, :3].T + matrix[:3, 3])[faces]
-        names = (material.get("name", ""), *names)
-        return Piece(tuple(str(name) for name in names if name), points, **fields)
+            fields["uv"] = _transformed(read(own[uv_name]), texture_use)[copied]
+        points = positions[faces].reshape(-1, 3) @ turns.swapaxes(1, 2) + matrices[:, None, :3, 3]
+        names = tuple(str(name) for name in (material.get("name", ""), *names) if name)
+        return Piece(names, points.reshape(-1, 3, 3), **fields)
 
     def _texture(self, index: int) -> np.ndarray:
         texture = self.header["textures"][index]
@@ -193,9 +200,7 @@ class _Reader:
             if "uri" in image:
                 content = self.folder.read(image["uri"], WITHOUT_COLOURS)
             else:
-                view = self.header["bufferViews"][image["bufferView"]]
-                start = view.get("byteOffset", 0)
-                content = self.buffers[str(view["buffer"])][start : start + view["byteLength"]]
+                content = bytes(self.accessors.view(image["bufferView"]))
             name = str(image.get("name", image.get("uri", source)))
             self.textures[source] = decode_texture(content, name)
         return self.textures[source]

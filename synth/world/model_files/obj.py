@@ -48,6 +48,8 @@ def read_obj(path: Path, colours: bool) -> list[Piece]:
     pieces = []
     for names, rows in groups.items():
         vertices, material = tables["v"][rows[..., 0]], materials.get(names[0], {})
+        if re.fullmatch(r"0+\.?0*", material.get("d", "1")):  # invisible
+            continue
         fields: dict[str, Any] = {}
         if (rows[..., 2] != _ABSENT).all():
             fields["normals"] = tables["vn"][rows[..., 2]]
