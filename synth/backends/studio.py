@@ -29,7 +29,7 @@ class Studio:
 
     def __init__(self, config: RenderConfig, seed: int, user_meshes: Sequence[Mesh] = ()) -> None:
         self._config, self._seed = config, seed
-        self._user_assets = {
+        self.user_assets = {
             row: Asset.rigid(model.label or "model", model.label, mesh)
             for row, (model, mesh) in enumerate(zip(config.models, user_meshes, strict=True))
         }
@@ -40,11 +40,11 @@ class Studio:
         config, seed, (number, position) = self._config, self._seed, slot_of(self._config, index)
         if number not in self._scenes:
             self._scenes.clear()
-            scene = build_scene(config, seed, number, self._user_assets)
+            scene = build_scene(config, seed, number, self.user_assets)
             self._scenes[number] = SceneRenderer(scene, config), Obstacles(scene)
         (renderer, obstacles), step = self._scenes[number], position if config.clip.frames else 0
         if (first := index - step) not in self._shots:
-            shot = build_shot(config, renderer.scene, obstacles, seed, first, self._user_assets)
+            shot = build_shot(config, renderer.scene, obstacles, seed, first, self.user_assets)
             self._shots = {first: shot}
         return renderer, self._shots[first], self._shots[first].viewpoints[step]
 
@@ -74,6 +74,8 @@ class Studio:
     def frame(self, index: int, daylight: bool = False) -> Frame:
         exposure, facts = self.expose(index, daylight)
         frame = capture(exposure, self._config, self._seed, index)
+        shown = {n for view in frame.views.values() for n in np.asarray(view.boxes.instance_id)}
+        facts = [fact for fact in facts if fact["instance_id"] in shown]  # not in a lens's margin
         return replace(frame, meta=frame.meta | {"objects": facts})
 
     def _instance_ids(self, renderer: SceneRenderer, things: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The two cameras of one frame, and the geometry of each."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -15,10 +16,12 @@ from synth.core.view_mapping import Lens, ViewMapping
 from synth.render.buffers import Buffers
 from synth.render.pinhole import Pinhole
 from synth.sensors.cameras import ThermalCamera, VisibleCamera
+from synth.sensors.distortion import distorted
 from synth.world.schedule import slot_of
 from synth.world.viewpoint import Viewpoint, focal_px
 
 _LOOKS_DOWN_DEG = 10
+_MARGIN_STEP = 0.025
 
 
 @dataclass(frozen=True)
@@ -52,51 +55,14 @@ class CameraGeometry:
 
     def wide_pinhole(self, view: Viewpoint) -> Pinhole:
         """With a margin that holds all that barrel distortion pulls into the picture."""
-        width, height = (
-            side + 2 * int(np.ceil(side * max(self.distortion, 0) / 2)) for side in self.size_px
-        )
+        # In steps, so that the renderer's buffers suit the next frame too.
+        share = math.ceil(max(self.distortion, 0) / _MARGIN_STEP) * _MARGIN_STEP
+        width, height = (side + 2 * math.ceil(side * share / 2) for side in self.size_px)
         return replace(self.pinhole(view), size_px=(width, height))
 
     def distorted(self, buffers: Buffers) -> Buffers:
         """From buffers of `wide_pinhole`, those that this lens gives."""
-        if not self.distortion:
-            return buffers
-        margin_px = (np.array(buffers.depth_m.shape[::-1]) - self.size_px) / 2
-
-        def resampled(values: np.ndarray | None, samples: int, method: int) -> Any:
-            if values is None:
-                return None
-            size = np.multiply(self.size_px, samples)
-            matrix = np.array([[0, 0, size[0] / 2 - 0.5], [0, 0, size[1] / 2 - 0.5], [0, 0, 1]])
-            matrix[0, 0] = matrix[1, 1] = np.hypot(*size) / 2
-            source = matrix + np.pad(margin_px[:, None] * samples, ((0, 1), (2, 0)))
-            maps = cv2.initUndistortRectifyMap(
-                source,
-                np.array([self.distortion, 0, 0, 0]),
-                np.eye(3),
-                matrix,
-                size.tolist(),
-                cv2.CV_32FC1,
-            )
-            return cv2.remap(values, *maps, method, borderMode=cv2.BORDER_REPLICATE)
-
-        samples, objects = len(buffers.object_map) // len(buffers.depth_m), buffers.objects
-        object_map = resampled(buffers.object_map, samples, cv2.INTER_NEAREST)
-        if objects.clear_area is not None:  # keep each one's visible share as it was
-            before, after = (
-                np.bincount(values[values > 0], minlength=len(objects.class_id) + 1)[1:]
-                for values in (buffers.object_map, object_map)
-            )
-            objects = replace(
-                objects, clear_area=objects.clear_area * after / np.maximum(before, 1)
-            )
-        return Buffers(
-            resampled(buffers.rgb, 1, cv2.INTER_LINEAR),
-            resampled(buffers.radiance, 1, cv2.INTER_LINEAR),
-            resampled(buffers.depth_m, 1, cv2.INTER_NEAREST),
-            object_map,
-            objects,
-        )
+        return distorted(buffers, self.lens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,32 +104,35 @@ class Rig:
 
 
 def _geometry(
-    mounting: Mounting, size_px: tuple[int, int], focal: tuple[float, float], rng: Generator
+    mounting: Mounting,
+    size_px: tuple[int, int],
+    focal: tuple[float, float],
+    built: Generator,
+    triggered: Generator,
 ) -> CameraGeometry:
-    turn_deg = rng.uniform(-1, 1, 3) * mounting.misalign_deg + 0.0
-    distortion, delay_s = (
-        round(rng.uniform(*span), 5) for span in (mounting.distortion, mounting.delay_s)
-    )
+    turn_deg = (built.uniform(-1, 1, 3) * mounting.misalign_deg).round(4) + 0.0
+    distortion = round(built.uniform(*mounting.distortion), 5)
+    delay_s = round(triggered.uniform(*mounting.delay_s), 5)
     return CameraGeometry(
-        size_px, focal, distortion, mounting.offset_m, tuple(turn_deg.round(4).tolist()), delay_s
+        size_px, focal, distortion, mounting.offset_m, tuple(turn_deg.tolist()), delay_s
     )
 
 
 def draw_rig(config: RenderConfig, fov_deg: float, seed: int, index: int) -> Rig:
-    """A clip keeps one rig throughout; each still gets its own, for variety."""
+    """A run has one mounting, as a drone does. Each still or clip has its own looks and delay."""
     number = slot_of(config, index).scene if config.clip.frames else index
     (width, height), (ir_width, ir_height) = config.size, config.ir_size
     rgb_px, ir_px = focal_px(config.rig.rgb.fov_deg or fov_deg, width), focal_px(fov_deg, ir_width)
     # With no lens of its own, the thermal picture covers the RGB's view, whatever its shape.
     ir_down_px = ir_px if config.rig.rgb.fov_deg else rgb_px * ir_height / height
-    rng = generator(seed, number, "rig")
+    rngs = generator(seed, 0, "mounting"), generator(seed, number, "delay")
     return Rig(
         ThermalCamera.draw(
             config.thermal.sensor, config.ir_size, generator(seed, number, "thermal")
         ),
         VisibleCamera.draw(config.visible, config.size, generator(seed, number, "visible")),
         {
-            "rgb": _geometry(config.rig.rgb, config.size, (rgb_px, rgb_px), rng),
-            "ir": _geometry(config.rig.ir, config.ir_size, (ir_px, ir_down_px), rng),
+            "rgb": _geometry(config.rig.rgb, config.size, (rgb_px, rgb_px), *rngs),
+            "ir": _geometry(config.rig.ir, config.ir_size, (ir_px, ir_down_px), *rngs),
         },
     )

@@ -24,7 +24,7 @@ _SEASONS = {
     "autumn": (288, (6, 19)),
 }
 _TWILIGHT_HEIGHT = (-0.1, 0.12)  # sine of the sun's elevation at dawn and dusk
-_SNOW_BELOW_K = ZERO_C_K + 3
+_SNOW_BELOW_K = ZERO_C_K + 1  # the day's mean. No melting holds snow at freezing
 
 
 class _Weather(NamedTuple):

@@ -84,7 +84,7 @@ def from_the_air(
     base_m = float(ground.height_m(*aim.point_m[:2]))
     z_m = max(base_m + altitude_m, float(ground.height_m(x_m, y_m)) + min(altitude_m, 10))
     position_m = float(x_m), float(y_m), z_m
-    return replace(view, position_m=position_m, altitude_m=altitude_m, focus_m=depth_m or 100.0)
+    return replace(view, position_m=position_m, altitude_m=z_m - base_m, focus_m=depth_m or 100.0)
 
 
 def _from_a_tripod(
@@ -118,9 +118,9 @@ def _from_a_tripod(
 
 
 def _in_a_lane(
-    scene: Scene, aim: Aim, range_m: float, half: float, rng: Generator
+    scene: Scene, aim: Aim, range_m: float, half: float, slack: float, rng: Generator
 ) -> tuple[complex, float, float] | None:
-    """A place on the road at about this range with the aim ahead, its heading and its speed."""
+    """A place on the road with the aim ahead, within a factor of this range; its yaw and speed."""
     lanes, size_m = scene.lanes, scene.ground.size_m
     axis = np.exp(1j * lanes["yaw"])[:, None]
     along_m = rng.random((len(lanes), 12)) * lanes["length_m"][:, None]
@@ -131,7 +131,7 @@ def _in_a_lane(
     ahead = offset / axis
     misfit = np.abs(np.log(np.abs(ahead) / range_m))
     misfit[abs(ahead.imag) > 0.9 * half * ahead.real] = np.inf
-    if misfit.min(initial=np.inf) > 0.5:
+    if misfit.min(initial=np.inf) > math.log(slack):
         return None
     lane, step = np.unravel_index(misfit.argmin(), misfit.shape)
     return (
@@ -142,7 +142,7 @@ def _in_a_lane(
 
 
 def _from_a_mount(
-    config: RenderConfig, scene: Scene, aim: Aim, mount: str, rng: Generator
+    config: RenderConfig, scene: Scene, aim: Aim, mount: str, slack: float, rng: Generator
 ) -> Viewpoint:
     """The mount sets the height, and the aim's size the range; the pitch follows from both."""
     camera, fov_deg = config.camera, quantile(config.fov_deg, rng.random(), log=True)
@@ -159,7 +159,7 @@ def _from_a_mount(
         run_m = max(drop_m, 0.5) / math.tan(math.radians(pitch_deg))
     bearing, speed_m_s = rng.uniform(0, math.tau), 0.0
     at, yaw = complex(*aim.point_m[:2]) - cmath.rect(run_m, bearing), bearing + across
-    if mount == "car" and (lane := _in_a_lane(scene, aim, run_m, half[0], rng)):
+    if mount == "car" and (lane := _in_a_lane(scene, aim, run_m, half[0], slack, rng)):
         at, yaw, speed_m_s = lane
     elif mount == "car":
         mount = "ground"
@@ -207,7 +207,7 @@ def draw_viewpoint(
         elif mount == "ground" and aim.instance < 0:
             view = _from_a_tripod(config, scene.ground, aim.point_m, rng.uniform(0, 360), rng)
         else:
-            view = _from_a_mount(config, scene, aim, mount, rng)
+            view = _from_a_mount(config, scene, aim, mount, 1.6 * 1.2 ** max(attempt - 10, 0), rng)
         off_road = view.mount != mount and len(scene.lanes) > 0
         tried.append((_blocked(config, obstacles, view, aim) + 0.31 * off_road, view))
         if tried[-1][0] < _MOST_BLOCKED:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from synth.config.render import RenderConfig
+from synth.world.ground import Ground
 from synth.world.obstacles import Obstacles
 from synth.world.viewpoint import Viewpoint
 
 _COURSES = 6
-_STEP_M, _MOST_STEPS = 1.5, 4000  # between the places where a path is checked
+_STEP_M = 1.5  # between the places where a path is checked
 _CLIMB = 0.5  # metres up for each metre along, when it must clear something
 
 
@@ -27,7 +28,7 @@ def with_velocity(config: RenderConfig, view: Viewpoint, rng: Generator) -> View
 def _heights_m(start: Viewpoint, obstacles: Obstacles, times_s: np.ndarray) -> np.ndarray:
     """Level, but for climbing in good time over hills, trees and buildings."""
     length_m = math.hypot(*start.velocity_m_s) * times_s[-1]
-    checked_s = np.linspace(0, times_s[-1], min(int(length_m / _STEP_M) + 2, _MOST_STEPS))
+    checked_s = np.linspace(0, times_s[-1], min(int(length_m / _STEP_M) + 2, len(times_s)))
     path_m = (start.position_m + np.outer(checked_s, start.velocity_m_s))[:, :2]
     if start.mount != "drone":
         return np.interp(times_s, checked_s, obstacles.top_m(path_m, -np.inf)) + start.altitude_m
@@ -36,6 +37,18 @@ def _heights_m(start: Viewpoint, obstacles: Obstacles, times_s: np.ndarray) -> n
     after_m = np.maximum.accumulate(needed_m + slope_m) - slope_m
     before_m = np.maximum.accumulate((needed_m - slope_m)[::-1])[::-1] + slope_m
     return np.interp(times_s, checked_s, np.maximum(after_m, before_m).clip(start.position_m[2]))
+
+
+def _altitudes_m(
+    start: Viewpoint, positions_m: np.ndarray, yaws_deg: np.ndarray, ground: Ground
+) -> np.ndarray:
+    """A drone's is over the ground that it looks at or, facing a hill, over that beneath it."""
+    if start.mount != "drone":
+        return np.full(len(yaws_deg), start.altitude_m)
+    run_m = start.focus_m * math.cos(math.radians(start.pitch_deg))
+    (x_m, y_m, z_m), ahead = positions_m.T, run_m * np.exp(1j * np.radians(yaws_deg))
+    altitudes_m = z_m - ground.height_m(x_m + ahead.real, y_m + ahead.imag)
+    return np.where(altitudes_m > 0.5, altitudes_m, z_m - ground.height_m(x_m, y_m))
 
 
 def fly(
@@ -55,13 +68,18 @@ def fly(
     turn_deg_s *= min(start.fov_deg / 20, 1)  # a long lens pans slowly
     positions_m = start.position_m + np.outer(times_s, start.velocity_m_s)
     positions_m[:, 2] = heights_m
+    yaws_deg = start.yaw_deg + turn_deg_s * times_s
+    altitudes_m = _altitudes_m(start, positions_m, yaws_deg, obstacles.ground)
     return tuple(
         replace(
             start,
             position_m=(x_m, y_m, z_m),
-            yaw_deg=start.yaw_deg + turn_deg_s * time_s,
+            yaw_deg=yaw_deg,
+            altitude_m=altitude_m,
             roll_deg=start.roll_deg + 0.3 * steered * math.sin(math.tau * sway_hz * time_s),
             time_s=time_s,
         )
-        for time_s, (x_m, y_m, z_m) in zip(times_s.tolist(), positions_m.tolist(), strict=True)
+        for time_s, x_m, y_m, z_m, yaw_deg, altitude_m in np.column_stack(
+            [times_s, positions_m, yaws_deg, altitudes_m]
+        ).tolist()
     )

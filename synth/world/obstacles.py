@@ -11,7 +11,7 @@ _SEE_THROUGH = ("utility_pole", "gantry", "traffic_light", "street_lamp", "fence
 
 class Obstacles:
     def __init__(self, scene: Scene) -> None:
-        cast, self._ground, kinds = scene.cast, scene.ground, vocabulary().kinds
+        cast, self.ground, kinds = scene.cast, scene.ground, vocabulary().kinds
         names = [asset.kind for asset in cast.assets]
         is_tree = np.array([n in kinds and kinds[n].role == "tree" for n in names], bool)
         is_open = np.array([name in _SEE_THROUGH for name in names], bool)
@@ -27,7 +27,7 @@ class Obstacles:
 
     def _offsets(self, at: complex) -> np.ndarray:
         """To the nearest copy of each."""
-        size_m, offset = self._ground.size_m, self._at - at
+        size_m, offset = self.ground.size_m, self._at - at
         return offset - size_m * np.round(offset / size_m)
 
     def free_path_m(
@@ -52,14 +52,14 @@ class Obstacles:
         return np.where(enter_m < leave_m, enter_m, reach_m).min(1, initial=reach_m)
 
     def hill_in_the_way(self, eye_m: np.ndarray, aim_m: np.ndarray) -> bool:
-        if self._ground.is_flat:
+        if self.ground.is_flat:
             return False
         x_m, y_m, z_m = np.linspace(eye_m, aim_m, 16)[:-1].T
-        return bool((self._ground.height_m(x_m, y_m) > z_m).any())
+        return bool((self.ground.height_m(x_m, y_m) > z_m).any())
 
     def top_m(self, path_m: np.ndarray, margin_m: float) -> np.ndarray:
         """The highest thing, or else the ground, within a margin of each (x, y)."""
-        tops_m = self._ground.height_m(*path_m.T)
+        tops_m = self.ground.height_m(*path_m.T)
         for row, (x_m, y_m) in enumerate(path_m.tolist()):
             close = abs(self._offsets(complex(x_m, y_m))) < self._radius_m + margin_m
             tops_m[row] = self._top_m[close].max(initial=tops_m[row])

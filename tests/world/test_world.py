@@ -122,3 +122,13 @@ def test_dividing_a_plot_keeps_its_area(length_m, width_m, rng):
 def test_densities_of_zero_remove_people_and_vehicles():
     scene = build_scene(load_config("city", ["world.people=0", "world.vehicles=0"]), 0, 0)
     assert set(scene.cast.instances["class_id"]) <= {-1, CITY.classes.index("bicycle")}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_every_mesh_of_a_shape_has_its_parts_and_lies_in_its_bounding_sphere(name):
+    for shape in shapes_of(KINDS[name]):
+        (low, high), step = shape.mesh.bounds, shape.cycle_steps // 4
+        for mesh in (shape.make(step, near) for near in (False, True)):
+            assert mesh.parts == shape.mesh.parts
+            reach = np.linalg.norm(mesh.corners[..., :3] - (low + high) / 2, axis=-1).max()
+            assert reach <= 0.56 * np.linalg.norm(high - low)
