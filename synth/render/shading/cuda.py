@@ -1,5 +1,6 @@
 """Shading on an NVIDIA GPU, by the same steps as on the CPU. Visibility stays on the CPU."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -23,6 +24,25 @@ _MOST_SAMPLES = 16
 _BATCH = batch_of(1)
 _UNCHANGING = ("cover", "shelter", "wear", "patterns", "clouds")
 _resident: dict[str, tuple[np.ndarray, Any]] = {}
+
+
+def _lowered(function: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.compile_internal(builder, lambda x: function(x), signature, arguments)
+
+    return lower
+
+
+@cache
+def _add_missing_ufuncs() -> None:
+    """numba-cuda lacks three of the NumPy functions that the shared steps call."""
+    table, library = (
+        import_module("numba.cuda.ufuncs").ufunc_db(),
+        import_module("numba.cuda.libdevice"),
+    )
+    for name in ("floor", "rint", "sqrt"):
+        single, double = (_lowered(getattr(library, name + suffix)) for suffix in ("f", ""))
+        table.setdefault(getattr(np, name), {"f->f": single, "d->d": double})
 
 
 @cuda.jit(fastmath=True)
@@ -82,6 +102,7 @@ def _uploaded(name: str, value: Any) -> Any:
 def shade_picture(stage: Stage, light: SceneLight, canvas: Canvas) -> None:
     if not cuda.is_available():
         raise SynthError("'device' is cuda, but no NVIDIA GPU was found. Use --set device=cpu.")
+    _add_missing_ufuncs()
     inputs = [_uploaded("", held) for held in (stage, light, canvas)]
     sides = (side // stage.samples for side in stage.hits.shape[::-1])
     blocks = tuple(-(-side // block) for side, block in zip(sides, _BLOCK, strict=True))
