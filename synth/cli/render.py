@@ -33,25 +33,29 @@ def render(
     shard: Shard = None,
 ) -> None:
     """Render labelled RGB and thermal pairs of an environment."""
-    from synth.jobs.render import render_dataset
+    from synth.runner.local_pool import workers_ahead
 
-    summary = render_dataset(
-        env,
-        out,
-        frames=frames,
-        time=time,
-        size=size,
-        backend=backend,
-        modality=modality,
-        overrides=overrides,
-        seed=seed,
-        workers=workers,
-        resume=resume,
-        overwrite=overwrite,
-        ray=ray,
-        shard=shard,
-        progress=True,
-    )
+    is_small = frames is not None and frames <= 4
+    with workers_ahead(1 if ray or is_small else workers, "synth.jobs.render", "numba"):
+        from synth.jobs.render import render_dataset
+
+        summary = render_dataset(
+            env,
+            out,
+            frames=frames,
+            time=time,
+            size=size,
+            backend=backend,
+            modality=modality,
+            overrides=overrides,
+            seed=seed,
+            workers=workers,
+            resume=resume,
+            overwrite=overwrite,
+            ray=ray,
+            shard=shard,
+            progress=True,
+        )
     options.report(
         summary,
         labelled="Labelled in each picture",

@@ -16,7 +16,8 @@ from synth.config.types import (
 )
 
 HexColour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
-WearStrengths = tuple[float, float, float, float]
+Strength = Annotated[float, Field(ge=-100, le=100)]
+WearStrengths = tuple[Strength, Strength, Strength, Strength]
 Pattern = Literal["grain", "folds", "tussocks", "stones", "patches", "ripples", "panels", "crags"]
 
 
@@ -41,7 +42,7 @@ class Material(Section):
     pattern: Pattern = "grain"
     pattern_m: Annotated[Span, within(0.05, 2000)] = (14, 14)  # the length over which it repeats
     pattern_strength: PositiveSpan = (0, 0)
-    bump: PositiveSpan = (0, 0)  # typical slope of the pattern, read as heights
+    bump: Annotated[Span, within(0, 1.5)] = (0, 0)  # typical slope of the pattern, read as heights
     texture_k: PositiveSpan = (0, 0)  # temperature swing of a texture of strength 1
     joints_m: tuple[PositiveSpan, PositiveSpan] = ((0, 0), (0, 0))  # spacing of slabs, ribs, rows
     flat_class: str = "soil"  # row of the flat model's table

@@ -15,6 +15,8 @@ from synth.core.frame import MODALITIES, Modality
 
 NAMED_TIMES = ("day", "night", "mixed", "dawn", "dusk")
 _MOST_SAMPLES = 4096 * 4096 * 4
+_LONGEST_CLIP_S = 10_000  # by then things are so far off that float32 cannot place them
+_MOST_ADDED = 300_000
 Mount = Literal["drone", "pole", "building", "car", "ground"]
 
 
@@ -35,6 +37,12 @@ class Clip(Section):
     fps: Annotated[float, Field(ge=0.01, le=1000)] = 30
     camera_speed_m_s: Annotated[Span, within(0, 50)] = (1, 6)
     camera_turn_deg_s: Annotated[Span, within(-90, 90)] = (-2, 2)
+
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        if self.frames > _LONGEST_CLIP_S * self.fps:
+            raise ValueError(f"'frames' over 'fps' may not exceed {_LONGEST_CLIP_S:,} seconds")
+        return self
 
 
 class LabelStyle(Section):
@@ -136,6 +144,19 @@ class RenderConfig(Section):
                 )
         if self.output.temperature and self.modality == "rgb":
             raise ValueError("'output.temperature' needs the thermal camera: use ir or rgbt")
+        return self
+
+    @model_validator(mode="after")
+    def _check_crowding(self) -> Self:
+        world = self.world
+        density = max(world.people + world.animals + world.boats + world.trees + world.clutter)
+        per_hectare = density * sum(sum(row.values()) for row in world.populations.values())
+        per_hectare += sum(m.per_hectare for m in self.models if m.place in ("ground", "water"))
+        if per_hectare * world.size_m**2 / 1e4 > _MOST_ADDED:
+            raise ValueError(
+                f"'world.populations' and 'models' may add {_MOST_ADDED:,} things to a scene. "
+                "Lower their numbers a hectare, or 'world.size_m'"
+            )
         return self
 
     @property

@@ -4,6 +4,7 @@ import pytest
 from synth import SynthError, list_environments, load_config
 from synth.backends.embedded import EmbeddedFrames
 from synth.core.boxes import pairwise_iou
+from synth.render import mesh_pool
 
 SMALL = ["size=320x256"]
 NO_PADDING = ["labels.padding_px=0", "labels.padding_share=0"]
@@ -118,6 +119,9 @@ def test_cuda_gives_the_cpus_pictures():
         ("thermal.sensor=flir", "boson640"),
         ("materials.asfalt.gloss=1", "asfalt"),
         ("camera.altitude_m=[90, 20]", "altitude_m"),
+        ("clip={frames: 3, fps: 1e-300}", "fps"),
+        ("clip={frames: 9000, fps: 0.01}", "10,000 seconds"),
+        ("world={size_m: 1000, animals: 9, populations: {sheep: {meadow: 900}}}", "300,000"),
         ("time=25:00", "25:00"),
         ("thermal.size=8192x1024", "thermal.size"),
     ],
@@ -125,3 +129,18 @@ def test_cuda_gives_the_cpus_pictures():
 def test_mistakes_are_named(override, named):
     with pytest.raises(SynthError, match=named):
         load_config("city", [override])
+
+
+@pytest.mark.parametrize("env", ["street", "coast", "sky"])
+def test_nor_on_a_pool_of_meshes_that_keeps_starting_afresh(env, monkeypatch):
+    config = load_config(env, ["size=99x77", "world.size_m=100", "clip.frames=50", "rig=mavic3t"])
+    config = load_config(config, ["thermal.size=67x45", "output.masks=true"])
+    alone, frames = EmbeddedFrames(config, 0).frame(57), EmbeddedFrames(config, 0)
+    monkeypatch.setattr(mesh_pool, "_USUAL_BLOCKS", 1)
+    generation = mesh_pool.mesh_pool().generation
+    *_, again = map(frames.frame, (3, 99, 50, 57))
+    assert mesh_pool.mesh_pool().generation > generation
+    assert again.meta == alone.meta
+    for name, view in again.views.items():
+        assert np.array_equal(view.image, alone.views[name].image)
+        assert np.array_equal(view.mask, alone.views[name].mask)

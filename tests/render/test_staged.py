@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -21,7 +22,7 @@ from synth.world.build import finish_scene
 from synth.world.climate import Conditions
 from synth.world.layout.plot import Plot
 from synth.world.layout.site import Site
-from synth.world.scene import Heat
+from synth.world.scene import Heat, Motion
 from synth.world.surfaces import draw_surfaces
 
 CONFIG = load_config("city", ["size=200x200"])
@@ -50,8 +51,8 @@ def labels(buffers, **style):
     return label_picture(picture, buffers, shapes, style, rng)[0]
 
 
-def slab(at, height_m=0.1, car=True, size_m=(4.0, 2.0)):
-    return "wall", at, {"scale": (*size_m, height_m), "car": car}
+def slab(at, height_m=0.1, car=True, size_m=(4.0, 2.0), **more):
+    return "wall", at, {"scale": (*size_m, height_m), "car": car} | more
 
 
 def test_a_box_is_where_the_object_is():
@@ -151,3 +152,16 @@ def test_reflected_sky_makes_a_level_surface_look_cold(emissivity, expected_k):
 def test_the_flat_model_gives_airsims_counts(season, expected):
     radiance = flat_radiance(["zebra", "human", "soil", "tree", "truck"], season)
     assert flat_counts(radiance, season).tolist() == expected
+
+
+@pytest.mark.parametrize("hour", [9, 13, 16])
+def test_a_passer_by_casts_a_shadow_in_light_but_leaves_no_trace_of_it_in_heat(hour):
+    conditions = replace(NOON, solar_hour=hour)
+    walking = {"motion": Motion(passing=True)}
+    empty, crossed = (
+        staged(conditions, slab((100, 104), height_m, size_m=(0.5, 0.5), **walking))
+        for height_m in (0.01, 1.8)
+    )
+    ground = cv2.dilate(crossed.object_map[::2, ::2], np.ones((5, 5))) == 0
+    assert (crossed.rgb < 0.7 * empty.rgb)[ground].sum() > 20
+    assert crossed.radiance[ground] == pytest.approx(empty.radiance[ground], abs=0.01)
