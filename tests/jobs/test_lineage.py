@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -63,4 +64,10 @@ def test_a_file_name_that_is_not_utf_8_is_distorted_and_resumed(tmp_path):
 def test_our_png_is_read_back_exactly(tmp_path, shape, dtype):
     image = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype)[:, ::-1]
     (file := tmp_path / "a.png").write_bytes(encode_image(image, "png").content)
-    assert np.array_equal(read_image(file), image)
+    assert np.array_equal(read_image(file), image) and read_image(file).dtype == dtype
+    assert np.array_equal(cv2.imread(str(file), -1), image[..., ::-1] if image.ndim == 3 else image)
+    whole = file.read_bytes()
+    for position in range(16, len(whole)):
+        file.write_bytes(whole[:position] + bytes([whole[position] ^ 1]) + whole[position + 1 :])
+        with suppress(synth.SynthError):
+            assert np.array_equal(read_image(file), image)

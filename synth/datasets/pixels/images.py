@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from synth.datasets.pixels import jpeg
-from synth.datasets.pixels.png import encode_png
+from synth.datasets.pixels.png import decode_own_png, encode_png
 from synth.datasets.problems import BadData, bad_file, read_bytes
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
@@ -195,6 +195,8 @@ def read_image(file: str | Path, content: bytes | None = None) -> np.ndarray:
     In a float image, the declared no-data value becomes NaN.
     """
     content = read_image_bytes(file) if content is None else content
+    if (own := decode_own_png(content, MAX_PIXELS)) is not None:
+        return own
     header = read_header(file, content)
     if header.format in ("JPEG", "PNG"):
         verify_image(file, content, header, thorough=True)
