@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from synth import iter_frames, load_config
+from synth.backends.embedded import EmbeddedFrames
 from synth.config.vocabulary import vocabulary
+from synth.world import framing
 from synth.world.build import build_scene
 
 SPECIES = vocabulary().with_role("animal")
@@ -74,3 +76,17 @@ def test_balance_sets_the_shares_of_the_labels():
     frames = iter_frames("campus", frames=4, overrides=overrides)
     ids = np.concatenate([frame.ir.boxes.targets.class_id for frame in frames])
     assert ids.mean() == pytest.approx(0.5, abs=0.12)
+
+
+def test_a_view_that_a_building_would_fill_is_drawn_again(monkeypatch):
+    overrides = ["camera={altitude_m: 8, pitch_deg: 20, fov_deg: 20}", "frames_per_scene=100"]
+    overrides += ["world={size_m: 100, lots: offices}", "size=32x32", "modality=ir"]
+
+    def blocked_views():
+        frames = EmbeddedFrames(load_config("city", overrides), 0)
+        exposures = map(frames.exposure, range(100, 160))
+        return sum(np.median(e.buffers["ir"].depth_m) < 0.4 * e.view.focus_m for e in exposures)
+
+    assert blocked_views() <= 1
+    monkeypatch.setattr(framing, "_TRIES", 1)
+    assert blocked_views() > 2
