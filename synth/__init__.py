@@ -19,6 +19,8 @@ _HOMES = {
     "iter_frames": "synth.jobs.render",
     "render_dataset": "synth.jobs.render",
     "RenderedPairs": "synth.jobs.torch_dataset",
+    "register_pairs": "synth.register.run",
+    "registered": "synth.register.apply",
     "export_dataset": "synth.jobs.export",
     "distort_dataset": "synth.jobs.distort",
     "restore_dataset": "synth.jobs.restore",

@@ -68,16 +68,17 @@ def are_unknown(boxes: Boxes, size_px: tuple[int, int]) -> bool:
 
 
 class BorrowedLabels(NamedTuple):
-    """The labels of a registered partner that has another size."""
+    """The labels of a partner that is taken to be registered."""
 
     lender: CameraFile
+    same_size: bool = False
 
     @property
     def file(self) -> str:
         return self.lender.labels.file if self.lender.labels else ""
 
     def read(self, size_px: tuple[int, int], problems: list[Problem]) -> Boxes:
-        width, height = self.lender.size_px()
+        width, height = size_px if self.same_size else self.lender.size_px()
         boxes = (
             self.lender.labels.read((width, height), problems) if self.lender.labels else Boxes()
         )

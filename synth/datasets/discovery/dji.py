@@ -21,7 +21,11 @@ _EXIF_TIME = re.compile(rb"(\d{4}):(\d\d):(\d\d) (\d\d):(\d\d):(\d\d)")
 
 def lens(place: Place) -> str | None:
     """V, W, Z or D for visible light, T or R for thermal, and S for a picture of the screen."""
-    found = _NAME.fullmatch(without_export_hash(place.stem))
+    return lens_of_stem(place.stem)
+
+
+def lens_of_stem(stem: str) -> str | None:
+    found = _NAME.fullmatch(without_export_hash(stem))
     return found[4].upper() if found else None
 
 

@@ -110,7 +110,8 @@ def share_labels(root: str, frames: Sequence[Cameras], problems: list[Problem]) 
             if key not in verdicts:
                 verdicts[key] = _registration(frame)
             registered, same_size = verdicts[key]
-            if not same_size and (owner := _owner_of_common_labels(frame)):
+            pictures = {camera: item.picture for camera, item in frame.items()}
+            if not same_size and (owner := owner_of_common_labels(pictures)):
                 _set_labels(frame, OTHER_CAMERA[owner], None)
                 labelled = labelled - {OTHER_CAMERA[owner]}
         for camera, item in list(frame.items()):
@@ -121,9 +122,7 @@ def share_labels(root: str, frames: Sequence[Cameras], problems: list[Problem]) 
             if camera not in labelled and registered and partner:
                 lent.add(camera)
                 if labels:
-                    _set_labels(
-                        frame, camera, labels if same_size else BorrowedLabels(partner.picture)
-                    )
+                    _set_labels(frame, camera, BorrowedLabels(partner.picture, same_size))
             elif camera not in labelled or (labels and _has_content(labels.file)):
                 _set_labels(frame, camera, UnknownLabels())
                 unknown[camera].append(item.place.file)
@@ -162,20 +161,20 @@ def _registration(frame: Cameras) -> tuple[bool, bool]:
     return same_size or (abs(aspect_ratio - 1) < _ASPECT_TOLERANCE and not two_lenses), same_size
 
 
-def _owner_of_common_labels(frame: Cameras) -> Modality | None:
+def owner_of_common_labels(pictures: dict[Modality, CameraFile]) -> Modality | None:
     """The camera on whose picture labels that were matched to both were drawn, if that shows."""
-    labels = frame["rgb"].picture.labels
-    if labels is None or labels != frame["ir"].picture.labels:
+    labels = pictures["rgb"].labels
+    if labels is None or labels != pictures["ir"].labels:
         return None
     ranks = {
         camera: (
-            _fits(item.picture),
-            len(os.path.commonpath([item.place.file, labels.file])),
+            _fits(picture),
+            len(os.path.commonpath([picture.file, labels.file])),
             f"{os.sep}images{os.sep}".join(
                 labels.file.rsplit(f"{os.sep}labels{os.sep}", 1)
-            ).startswith(item.place.directory + os.sep),
+            ).startswith(os.path.dirname(picture.file) + os.sep),
         )
-        for camera, item in frame.items()
+        for camera, picture in pictures.items()
     }
     return None if ranks["rgb"] == ranks["ir"] else max(ranks, key=ranks.__getitem__)
 

@@ -1,0 +1,1 @@
+"""Finding, storing and applying the mapping between a rig's two cameras."""
