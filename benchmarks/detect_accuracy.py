@@ -1,26 +1,34 @@
 """The accuracy tables of docs/detectors.md: every model from scratch, at one budget.
 
     python -m benchmarks.detect_accuracy --out DIR [--real HIT_UAV] [--steps N] [--jobs N]
+    python -m benchmarks.detect_accuracy --out DIR --shifted vifm [--shift-px 4]
 
 It renders `campus` by day and night, trains each model on the train scenes and scores it on the val
 scenes. With `--real`, the thermal YOLOv8n and one trained on that set's own train frames are both
 scored on its val frames. Minutes on a large GPU and many hours on a CPU; run it again to resume.
+`--shifted` trains only the run of that name, and scores it with RGB moved against thermal.
 """
 
 import argparse
 import json
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-from synth import evaluate_detector, render_dataset, train_detector
+import cv2
+import numpy as np
+
+from synth import Frame, evaluate_detector, open_dataset, render_dataset, train_detector
 from synth.core.text import table
 from synth.detect.tables import percent
 
+GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 HELD_OUT = {"hold_out": 0.2}
 RUNS = {  # the slowest first
     "egd": ("egd", "rgbt", {}),
     "vifm": ("vifm", "rgbt", {}),
+    "vifm-aligned": ("vifm", "rgbt", {"augment.misalign_px": 0}),  # only with --shifted
     "yolov4-rgb": ("yolov4", "rgb", HELD_OUT),
     "yolov4-ir": ("yolov4", "ir", HELD_OUT),
     "yolov8n-rgb": ("yolov8n", "rgb", {}),
@@ -53,6 +61,34 @@ def train_and_score(args: argparse.Namespace, name: str) -> None:
         score(args, name, name, src)
     if name == "yolov8n-ir" and args.real:
         score(args, "rendered", name, args.real)
+
+
+class ShiftedPairs:
+    """The val frames with their RGB pictures moved, each in another direction. Labels stay."""
+
+    def __init__(self, src: Path, shift_px: float) -> None:
+        self.frames, self.shift_px = open_dataset(src).select("val"), shift_px
+        self.classes = self.frames.classes
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: int) -> Frame:
+        frame, angle = self.frames[index], index * GOLDEN_ANGLE
+        rgb, ir = frame.views["rgb"], frame.views["ir"]
+        length_px = self.shift_px * rgb.size_px[0] / ir.size_px[0]
+        move = np.array([[1, 0, length_px * np.cos(angle)], [0, 1, length_px * np.sin(angle)]])
+        image = cv2.warpAffine(
+            rgb.image, move.round(), rgb.size_px, borderMode=cv2.BORDER_REPLICATE
+        )
+        return replace(frame, rgb=replace(rgb, image=image))
+
+
+def score_shifted(args: argparse.Namespace) -> None:
+    train_and_score(args, args.shifted)
+    pairs = ShiftedPairs(args.out / "data", args.shift_px)
+    report = evaluate_detector(args.out / args.shifted, pairs, mapping="none")
+    (args.out / f"{args.shifted} {args.shift_px:g} px off.json").write_text(json.dumps(report))
 
 
 def fuse_late(args: argparse.Namespace) -> None:
@@ -94,6 +130,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--real", type=Path)
+    parser.add_argument("--shifted", choices=[name for name in RUNS if RUNS[name][1] == "rgbt"])
+    parser.add_argument("--shift-px", type=float, default=4, help="in thermal pixels")
     defaults = {"frames": 1600, "steps": 1100, "batch": 24, "seed": 0, "jobs": 1}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
@@ -104,8 +142,13 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     render_dataset("campus", args.out / "data", frames=args.frames, time="mixed", resume=True)
+    if args.shifted:
+        score_shifted(args)
+        print_tables(args.out)
+        return
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
         names = [name for name in RUNS if name != "real" or args.real]
+        names.remove("vifm-aligned")
         runs = {name: pool.submit(train_and_score, args, name) for name in names}
         runs["yolov4-rgb"].result()
         runs["yolov4-ir"].result()

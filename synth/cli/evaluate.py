@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from synth.cli.options import Json, ReadAs, Seed, SourceArgument
+from synth.cli.register import Mapping
 from synth.cli.train import Device
 
 Model = Annotated[
@@ -56,6 +57,7 @@ def evaluate(
     fusion: Fusion = None,
     image_size: ImageSize = None,
     tile: Tile = False,
+    mapping: Mapping = None,
     read_as: ReadAs = None,
     device: Device = None,
     seed: Seed = 0,
@@ -79,6 +81,7 @@ def evaluate(
         fusion=fusion,
         image_size=image_size,
         tile=tile,
+        mapping=mapping,
         read_as=read_as,
         device=device,
         seed=seed,

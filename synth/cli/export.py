@@ -8,6 +8,7 @@ import typer
 from synth.cli import options
 from synth.cli.check import problem_lines
 from synth.cli.options import counted
+from synth.cli.register import Mappings
 from synth.core.errors import SynthError
 
 MAX_LISTED = 20
@@ -58,6 +59,7 @@ def export(
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Leave out bad rows and images, and list them.")
     ] = False,
+    mapping: Mappings = None,
     read_as: options.ReadAs = None,
     workers: options.Workers = None,
     resume: options.Resume = False,
@@ -81,6 +83,7 @@ def export(
         seed=seed,
         tone_map=tone_map,
         skip_bad=skip_bad,
+        mapping=mapping,
         read_as=read_as,
         workers=workers,
         resume=resume,

@@ -71,7 +71,7 @@ def report(summary: "Summary", **labels: str) -> None:
             print(f"{label}: {counted(dict(sorted(named.items())))}")
 
 
-_REPORT_FOR_THEMSELVES = ("check", "export", "preview")
+_REPORT_FOR_THEMSELVES = ("check", "export", "preview", "register_rig")
 _THERMAL_FLAGS = ("palette", "radiometric")
 
 

@@ -8,6 +8,7 @@ import typer
 from synth.cli import options
 from synth.cli.evaluate import Feed, Fusion, ImageSize, Model, Tile
 from synth.cli.options import Overwrite, ReadAs, Resume, SourceArgument, Workers
+from synth.cli.register import Mapping
 from synth.cli.train import Device
 
 
@@ -36,6 +37,7 @@ def predict(
     feed: Feed = None,
     fusion: Fusion = None,
     image_size: ImageSize = None,
+    mapping: Mapping = None,
     read_as: ReadAs = None,
     device: Device = None,
     workers: Workers = None,
@@ -59,6 +61,7 @@ def predict(
         feed=feed,
         fusion=fusion,
         image_size=image_size,
+        mapping=mapping,
         read_as=read_as,
         device=device,
         workers=workers,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from synth.cli.options import Out, Overrides, Overwrite, ReadAs, Resume, Seed
+from synth.cli.register import Mappings
 
 Device = Annotated[
     str | None, typer.Option(help="cpu, mps, or GPU numbers such as 0. Default: the best there is.")
@@ -52,6 +53,7 @@ def train(
     ] = None,
     rgb_model: _Wrapped = None,
     ir_model: _Wrapped = None,
+    mapping: Mappings = None,
     read_as: ReadAs = None,
     device: Annotated[
         str | None, typer.Option(help="cpu, mps, 0, or 0,1 for several GPUs. Default: the best.")
@@ -78,6 +80,7 @@ def train(
         weights=weights,
         rgb_model=rgb_model,
         ir_model=ir_model,
+        mapping=mapping,
         read_as=read_as,
         device=device,
         workers=workers,

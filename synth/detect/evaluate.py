@@ -29,6 +29,7 @@ from synth.detect.sources import (
 )
 from synth.detect.spec import VIEWS
 from synth.detect.video.files import frame_rate
+from synth.register.apply import MappingChoice, refuse_unused, registered
 from synth.runner.progress import progress_bar
 
 TIMED_FRAMES, TIMED_S = 50, 1.0
@@ -51,6 +52,7 @@ def evaluate_detector(
     fusion: str | None = None,
     image_size: int | None = None,
     tile: bool = False,
+    mapping: MappingChoice = None,
     read_as: Modality | None = None,
     device: str | int | None = None,
     seed: int = 0,
@@ -70,7 +72,12 @@ def evaluate_detector(
         raise SynthError(f"--max-frames must be at least 1, not {max_frames}.")
     choices: dict[str, Any] = {"feed": feed, "fusion": fusion, "image_size": image_size}
     detector = load_detector(model, device, confidence=LOWEST_CONFIDENCE, tile=tile, **choices)
-    whole = _choose_frames(detector, open_source(src, read_as), split)
+    source = open_source(src, read_as)
+    if detector.modality == "rgbt":
+        source = registered(source, mapping)
+    else:
+        refuse_unused(mapping, "This model reads one.")
+    whole = _choose_frames(detector, source, split)
     dataset = whole.subset(spread(len(whole), max_frames or len(whole)))
     classes = ClassMatch(detector.classes, dataset.classes, broaden=not exact_classes)
     score = partial(score_detections, classes=classes.classes, iou=iou)

@@ -9,6 +9,7 @@ from synth.core.frame import Frame, Modality
 from synth.datasets.pixels.images import to_grey, to_rgb
 from synth.datasets.pixels.tone import to_uint8
 from synth.detect.spec import STRIDE_PX, VIEWS, Spec
+from synth.register.warp import registered_frame
 
 PAD_LEVEL = 114
 
@@ -17,6 +18,11 @@ def require_views(frame: Frame, modality: str) -> None:
     for name in VIEWS[modality]:
         if name not in frame.views:
             raise SynthError(f"Frame {frame.stem} has no {name} image, which this model needs.")
+
+
+def as_fused(frame: Frame, modality: str) -> Frame:
+    """For a model of both cameras, a rendered rig's frame is registered by its own mapping."""
+    return registered_frame(frame) if modality == "rgbt" else frame
 
 
 def fitted_size(size_px: tuple[int, int], longer_px: int) -> tuple[int, int]:
@@ -43,7 +49,7 @@ def stack(frame: Frame, spec: Spec) -> np.ndarray:
 
         frame = restore_frame(frame)
     require_views(frame, spec.modality)
-    views = frame.views
+    views = as_fused(frame, spec.modality).views
     size_px = fitted_size(views[spec.reference].size_px, spec.image_size)
     images = [
         resize(_eight_bit(views[name].image, name, spec), size_px) for name in VIEWS[spec.modality]

@@ -10,7 +10,7 @@ import numpy as np
 from synth.core.boxes import Boxes
 from synth.core.frame import Frame
 from synth.datasets.classes import ClassMap, ClassRules
-from synth.detect.inputs import rescaled
+from synth.detect.inputs import as_fused, rescaled
 from synth.detect.spec import VIEWS
 
 # Without ids, boxes of the two cameras up to this share of the diagonal apart can be one object.
@@ -40,6 +40,7 @@ def frame_labels(
     frame: Frame, modality: str, names: Sequence[str], classes: Sequence[str]
 ) -> Boxes:
     """The labels for a model of `modality`, in its reference view's pixels and in `classes`."""
+    frame = as_fused(frame, modality)
     views = [frame.views[name] for name in VIEWS[modality]]
     return model_labels([(view.boxes, view.size_px) for view in views], names, classes)
 

@@ -23,6 +23,9 @@ from synth.detect.predictor import Predictor
 from synth.detect.sources import FEED_HINT, with_split, with_views
 from synth.detect.video.files import frame_rate, video_writer
 from synth.detect.video.sources import lone_thermal_video, part_videos
+from synth.register.apply import MappingChoice, refuse_unused, registered
+from synth.register.evidence import declares_two_views
+from synth.register.videos import joined_sources
 from synth.runner.job import TORCH_WORKER_START_S, WORKER_START_S, FinishedItem
 from synth.runner.local_pool import usable_cores
 from synth.runner.output_folder import claim
@@ -40,6 +43,7 @@ def predict(
     out: Path | str | None = None,
     *,
     ir: Path | str | Dataset | None = None,
+    mapping: MappingChoice = None,
     split: str | None = None,
     confidence: float = 0.25,
     classes: str | Sequence[str] = (),
@@ -59,7 +63,8 @@ def predict(
     """Run a model on every `stride`th frame of `src`. With `ir`, `src` is a pair's RGB half.
 
     Pictures and data sets get a label file and a drawn picture for each frame. Videos get tracks,
-    an annotated copy and a page of sightings, and those files only with `frame_files`.
+    an annotated copy and a page of sightings, and those files only with `frame_files`. A fused
+    model needs registered pairs, or the `mapping` that `synth register` wrote.
     """
     options = RunOptions(workers, resume, overwrite, progress=progress)
     if stride < 1:
@@ -70,13 +75,12 @@ def predict(
     path = storage.model_path(model)
     predictor = Predictor(path, {**settings, "device": device}, [name for name in names if name])
     detector, kept = predictor.detector, predictor.kept_ids
-    may_be_lone = detector.modality == "ir" and ir is None and split is None
+    may_be_lone = detector.modality == "ir" and ir is None and split is None and not mapping
     if dataset := lone_thermal_video(src, read_as) if may_be_lone else None:
         videos, stills = {dataset.root.stem: dataset}, dataset.subset([])
     else:
-        dataset = open_dataset(src, read_as) if ir is None else _pair(src, ir)
-        dataset = with_views(dataset, detector.modality, FEED_HINT, keep_other=True)
-        dataset = with_split(dataset, split)
+        dataset = open_dataset(src, read_as) if ir is None else joined_sources(src, ir)
+        dataset = with_split(_for_model(dataset, detector.modality, mapping), split)
         videos, stills = part_videos(dataset)
         dataset, stills = _without_labels(dataset), _without_labels(stills)
     root = Path(out).expanduser() if out else _default_out(fresh=not (resume or overwrite))
@@ -174,27 +178,12 @@ def _without_labels(dataset: Dataset) -> Dataset:
     return replace(dataset, entries=entries)
 
 
-def _pair(rgb_src: Path | str | Dataset, ir_src: Path | str | Dataset) -> Dataset:
-    """Two files pair frame by frame, and two folders by name."""
-    rgb = with_views(open_dataset(rgb_src, "rgb"), "rgb")
-    ir = with_views(open_dataset(ir_src, "ir"), "ir")
-    if len(rgb) != len(ir):
-        raise SynthError(
-            f"{rgb.root} has {len(rgb)} frames but {ir.root} has {len(ir)}, so they cannot be "
-            "paired."
-        )
-    others = ir.entries
-    if not ir.root.is_file():
-        by_name = {(entry.split, entry.stem): entry for entry in ir.entries}
-        try:
-            others = [by_name[entry.split, entry.stem] for entry in rgb.entries]
-        except KeyError as error:
-            raise SynthError(f"{ir.root} has no partner for {error.args[0][1]}.") from error
-    entries = [
-        entry._replace(pictures=entry.pictures | other.pictures)
-        for entry, other in zip(rgb.entries, others, strict=True)
-    ]
-    return replace(rgb, entries=entries)
+def _for_model(dataset: Dataset, modality: str, mapping: MappingChoice) -> Dataset:
+    """A model of one camera also draws on the other's picture, where its boxes would fit there."""
+    if modality == "rgbt":
+        return with_views(registered(dataset, mapping, keep_thermal=True), modality, FEED_HINT)
+    refuse_unused(mapping, "This model reads one.")
+    return with_views(dataset, modality, FEED_HINT, keep_other=not declares_two_views(dataset))
 
 
 def _finish(

@@ -14,6 +14,7 @@ from synth.core.errors import SynthError
 from synth.detect.spec import MAX_SIZE_PX, PARTS, STRIDE_PX
 
 PRESET_DIR = CONFIG_DIR / "detectors"
+VIFM_MISALIGN_PX = 6
 Share = Annotated[float, Field(ge=0, le=1)]
 Size = Annotated[int, Field(ge=2 * STRIDE_PX, le=MAX_SIZE_PX)]
 Zoom = Annotated[float, Field(ge=0.1, le=10)]
@@ -44,6 +45,8 @@ class Augmentation(Section):
     )
     mosaic: Share = 0.5
     mixup: Share = 0
+    # The largest shift of RGB against thermal. Default: `VIFM_MISALIGN_PX` for vifm, or else 0.
+    misalign_px: float | None = Field(default=None, ge=0, le=64)
     # Colour reaches the RGB channels only.
     hue: Share = 0.015
     saturation: Share = 0.5

@@ -23,6 +23,7 @@ from synth.detect.sources import (
     with_views,
 )
 from synth.detect.training import plan
+from synth.register.apply import MappingChoice, refuse_unused, registered_sources
 from synth.runner.job import RunOptions
 from synth.runner.output_folder import claim
 
@@ -54,6 +55,7 @@ def train_detector(
     weights: Path | str | None = None,
     rgb_model: Path | str | None = None,
     ir_model: Path | str | None = None,
+    mapping: MappingChoice | Sequence[MappingChoice] = None,
     read_as: Modality | None = None,
     device: str | int | None = None,
     workers: int | None = None,
@@ -67,7 +69,8 @@ def train_detector(
     `src` may be a list of sources, drawn from by `shares`, or None if the preset renders its own.
     `weights` is a model to start from. `model` defaults to `centre` if they are one, and otherwise
     to `yolov8n`. `modality` defaults to every camera that `src` has. For `ian`, `rgb_model` and
-    `ir_model` are trained detectors to wrap; those not given are trained.
+    `ir_model` are trained detectors to wrap; those not given are trained. `mapping` is what
+    `synth register` wrote, for sources whose cameras are not registered.
     """
     RunOptions(workers, resume, overwrite)  # refuses contradictory flags
     if seed < 0:
@@ -89,6 +92,10 @@ def train_detector(
     _check_sources(sources, shares, recipe)
     tuned = start.spec if start and recipe.model == "centre" else None
     modality = plan.choose_modality(recipe, sources, tuned)
+    if modality == "rgbt":
+        sources = registered_sources(sources, mapping)
+    else:
+        refuse_unused(mapping, "Add --modality rgbt.")
     remedy = "centre, yolov8n and egd train on one camera by default."
     sources = [with_known_labels(with_views(each, modality, remedy), modality) for each in sources]
     hold_out = recipe.hold_out or IAN_HOLD_OUT * (recipe.model == "ian" and len(wrapped) < 2)

@@ -26,6 +26,7 @@ from synth.datasets.pixels.tone import ToneMap
 from synth.datasets.problems import BadData, Problem, warning
 from synth.datasets.reader import open_dataset
 from synth.datasets.related import derived_meta
+from synth.register.apply import MappingChoice, refuse_unused, registered_sources
 from synth.runner.local_pool import usable_cores
 from synth.runner.run import Files, FinishedItem, ItemResult, Job, RunOptions, run_job
 
@@ -49,6 +50,7 @@ def export_dataset(
     seed: int = 0,
     tone_map: str = "percentile",
     skip_bad: bool = False,
+    mapping: MappingChoice | Sequence[MappingChoice] = None,
     read_as: Modality | None = None,
     workers: int | None = None,
     resume: bool = False,
@@ -65,6 +67,10 @@ def export_dataset(
     shares = None if split is None else parse_shares(split)
     given = [src] if isinstance(src, str | os.PathLike | Dataset) else list(src)
     sources = [open_dataset(source, read_as, quiet=True) for source in given]
+    if modality == "rgbt":
+        sources = registered_sources(sources, mapping, skip_bad)
+    else:
+        refuse_unused(mapping, "Add --modality rgbt.")
     modality = choose_modality(sources, modality)
     if modality == "rgbt" and tone is None:
         raise SynthError("Four-channel images have 8 bits, so rgbt needs a --tone-map.")

@@ -40,7 +40,7 @@ def _match_patches(pair: PicturePair, mapping: ViewMapping, level: _Level) -> Ma
     size_px, reach = size_of(thermal), level.reach_px
     side = max(_SMALLEST_PATCH_PX, level.patch_px * max(size_px) // level.longer_px)
     visible = pair.visible_edges(mapping, size_px)
-    visible = cv2.copyMakeBorder(visible, *[reach] * 4, cv2.BORDER_CONSTANT)
+    visible = np.pad(visible, ((reach, reach), (reach, reach), (0, 0)))
     # A floor under each window's energy keeps a nearly blank one from matching anything.
     energy = cv2.boxFilter(visible * visible, -1, (side, side), anchor=(0, 0)).sum(2) + 1e-3
     corners = (np.linspace(0, n - side, n // side).round().astype(int) for n in size_px)

@@ -4,17 +4,18 @@ import logging
 import os
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from synth.core.errors import SynthError
 from synth.datasets.dataset import Dataset
-from synth.datasets.problems import BadData
+from synth.datasets.problems import BadData, Problem
 from synth.datasets.related import is_rendered
 from synth.register.delay import measure_delay
 from synth.register.evidence import PLAINLY_APART, declared_doubt, share_apart, timing_doubt
 from synth.register.registered import RegisteredDataset
-from synth.register.setups import setup_of
+from synth.register.setups import CameraSetup
 from synth.register.stored import Registration, read_registration
 from synth.register.videos import VideoPair, retimed, video_pairs
 
@@ -28,12 +29,17 @@ class NotRegistered(SynthError):
 
 
 def registered(
-    dataset: Dataset, mapping: MappingChoice = None, *, keep_thermal: bool = False
+    dataset: Dataset,
+    mapping: MappingChoice = None,
+    *,
+    keep_thermal: bool = False,
+    skip_bad: bool = False,
 ) -> Dataset:
     """`dataset` with both views of each pair on the same pixels and of the same moment.
 
     Without a `mapping`, frames use the one that they record, and the others must be registered
     already. `keep_thermal` pairs with black the frames of a thermal video that have no partner.
+    `skip_bad` leaves out the pairs that are not registered, unless that is all of them.
     """
     if isinstance(dataset, RegisteredDataset) or mapping == AS_THEY_ARE:
         return dataset
@@ -43,12 +49,25 @@ def registered(
     for videos in video_pairs(dataset):
         if doubt := timing_doubt(videos):
             raise _refusal(dataset, doubt)
-    _require_registered(dataset.subset(others))
+    left_out: set[int] = set()
+    for indices, reason in _unregistered(dataset, others):
+        left_out.update(indices)
+        if not skip_bad or len(left_out) == len(recorded) + len(others):
+            raise _refusal(dataset, reason)
+    dataset = _without(dataset, left_out) if left_out else dataset
     return RegisteredDataset.of(dataset, None) if recorded else dataset
 
 
+def refuse_unused(mapping: MappingChoice | Sequence[MappingChoice], remedy: str) -> None:
+    """For a command that was given a mapping but reads one camera."""
+    if mapping:
+        raise SynthError(f"--mapping is for fusing both cameras. {remedy}")
+
+
 def registered_sources(
-    sources: Sequence[Dataset], mappings: MappingChoice | Sequence[MappingChoice]
+    sources: Sequence[Dataset],
+    mappings: MappingChoice | Sequence[MappingChoice],
+    skip_bad: bool = False,
 ) -> list[Dataset]:
     """With a mapping for each source, or one for all those that record none of their own."""
     is_one = mappings is None or isinstance(mappings, str | os.PathLike)
@@ -57,7 +76,7 @@ def registered_sources(
         given = [None if not given[0] or _knows_its_rig(each) else given[0] for each in sources]
     if len(given) != len(sources):
         raise SynthError(f"Give one --mapping, or one for each of the {len(sources)} sources.")
-    return list(map(registered, sources, given))
+    return [registered(*each, skip_bad=skip_bad) for each in zip(sources, given, strict=True)]
 
 
 def _knows_its_rig(dataset: Dataset) -> bool:
@@ -78,20 +97,31 @@ def _by_record(dataset: Dataset) -> tuple[list[int], list[int]]:
     return recorded, others
 
 
-def _require_registered(pairs: Dataset) -> None:
-    """Pixels that plainly show it decide. Where they cannot, as in the dark, the files do."""
+def _unregistered(dataset: Dataset, indices: list[int]) -> Iterator[tuple[list[int], str]]:
+    """Groups of these pairs that are not registered, each with the reason.
+
+    Pixels that plainly show it decide. Where they cannot, as in the dark, the files do.
+    """
     by_sizes = defaultdict(list)
-    for index in range(len(pairs)):
+    for index in indices:
         with suppress(BadData):
-            by_sizes[pairs.size_px(index, "rgb"), pairs.size_px(index, "ir")].append(index)
+            by_sizes[dataset.size_px(index, "rgb"), dataset.size_px(index, "ir")].append(index)
     undoubted = []  # judged together, since a set of crops has a size for each pair
     for own in by_sizes.values():
-        if not (doubt := declared_doubt(pairs, own[0])):
+        if not (doubt := declared_doubt(dataset, own[0])):
             undoubted += own
-        elif (apart := share_apart(pairs.subset(own))) is None or apart > PLAINLY_APART:
-            raise _refusal(pairs, f"in frame {pairs.entries[own[0]].stem}, {doubt}")
-    if (apart := share_apart(pairs.subset(sorted(undoubted)))) and apart > PLAINLY_APART:
-        raise _refusal(pairs, f"the same edges lie {apart:.0%} of the width apart")
+        elif (apart := share_apart(dataset.subset(own))) is None or apart > PLAINLY_APART:
+            yield own, f"in frame {dataset.entries[own[0]].stem}, {doubt}"
+    if (apart := share_apart(dataset.subset(sorted(undoubted)))) and apart > PLAINLY_APART:
+        yield undoubted, f"the same edges lie {apart:.0%} of the width apart"
+
+
+def _without(dataset: Dataset, indices: set[int]) -> Dataset:
+    message = "is not registered with its thermal picture; `synth register` finds the mapping"
+    files = (str(dataset.path(index, "rgb")) for index in sorted(indices))
+    problems = [Problem("pair-mismatch", file, None, message) for file in files]
+    kept = dataset.subset(index for index in range(len(dataset)) if index not in indices)
+    return replace(kept, problems=dataset.problems + problems)
 
 
 def _refusal(dataset: Dataset, reason: str) -> NotRegistered:
@@ -116,7 +146,9 @@ def _by_file(dataset: Dataset, registration: Registration, keep_thermal: bool) -
 
 def _delay_s(dataset: Dataset, videos: VideoPair, registration: Registration) -> float:
     """Each recording has its own, so that of videos which the file does not know is measured."""
-    rig = registration.rig_for(setup_of(dataset, videos.first_index), videos.rgb.file)
+    rig = registration.rig_for(
+        CameraSetup(videos.rgb.size_px, videos.ir.size_px, ""), videos.rgb.file
+    )
     if known := rig.videos.get(videos.key):
         return known.delay_s
     if found := measure_delay(dataset, videos):

@@ -80,9 +80,7 @@ def _film(
 def _path(film: _Film) -> np.ndarray:
     """The picture's shift and turn so far, at each frame. Unknown steps repeat their neighbours."""
     centre = np.divide(size_of(film.images[0]), 2)
-    points = np.array(
-        [[*centre, 1], [centre[0] / 2, centre[1], 1], [1.5 * centre[0], centre[1], 1]]
-    )
+    points = np.array([[share * centre[0], centre[1], 1] for share in (1, 0.5, 1.5)])
     moved = film.steps @ points.T
     flow = moved[:, :2] / moved[:, 2:] - points.T[:2]
     motion = np.column_stack([flow[..., 0], flow[:, 1, 2] - flow[:, 1, 1]])

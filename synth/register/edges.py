@@ -22,9 +22,10 @@ def edge_field(image: np.ndarray) -> np.ndarray:
     """
     smooth = cv2.GaussianBlur(image.astype(np.float32), (5, 5), _BLUR_PX)
     x, y = (cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    xx, yy, xy = x * x, y * y, x * y
+    products: list[np.ndarray] = [x * x, y * y, x * y]
     if image.ndim == 3:  # an edge between two colours of one brightness counts too
-        xx, yy, xy = (cv2.transform(each, np.full((1, 3), 1 / 3)) for each in (xx, yy, xy))
+        products = [cv2.transform(each, np.full((1, 3), 1 / 3)) for each in products]
+    xx, yy, xy = products
     energy = xx + yy
     around = cv2.blur(energy, (_CONTRAST_PX,) * 2)
     weight = 1 / (energy + around + _FAINT_LEVELS**2)

@@ -13,7 +13,7 @@ from synth.datasets.related import is_rendered
 from synth.register.align import find_alignment
 from synth.register.edges import PicturePair
 from synth.register.setups import declared_share, same_shape
-from synth.register.videos import VideoPair
+from synth.register.videos import VideoPair, video_pairs
 from synth.register.warp import distance_px, shrunk
 
 # Of the thermal width. Public sets that are called aligned are often 1 or 2 % off.
@@ -44,6 +44,16 @@ def timing_doubt(videos: VideoPair) -> str | None:
     if abs(len(videos.rgb.frames) - len(videos.ir.frames)) > len(videos.ir.frames) // 1000:
         return f"{names} have {len(videos.rgb.frames):,} and {len(videos.ir.frames):,} frames"
     return None
+
+
+def declares_two_views(dataset: Dataset) -> bool:
+    """Whether the files alone say that the source's pairs are not registered."""
+    pairs = dataset.select(paired=True)
+    with suppress(BadData):  # reported when the frame is read
+        for index in spread(len(pairs), _SAMPLED_PAIRS):
+            if pairs.meta(index, read_tags=False).get("mapping") or declared_doubt(pairs, index):
+                return True
+    return any(map(timing_doubt, video_pairs(dataset)))
 
 
 def share_apart(pairs: Dataset) -> float | None:

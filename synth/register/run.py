@@ -25,7 +25,7 @@ from synth.register.edges import PicturePair
 from synth.register.estimate import fit_rig
 from synth.register.overlay import overlay_row
 from synth.register.setups import CameraSetup, declared_share, setup_of
-from synth.register.stored import MAPPING_FILE, Registration, RigMapping, VideoDelay
+from synth.register.stored import MAPPING_FILE, MAX_DELAY_S, Registration, RigMapping, VideoDelay
 from synth.register.videos import PairSource, VideoPair, joined_sources, retimed, video_pairs
 from synth.register.warp import distance_px, resized
 from synth.runner.output_folder import add_files
@@ -65,10 +65,11 @@ def register_pairs(
         raise SynthError(f"--pairs is from 1 to {_MAX_PAIRS}, not {pairs}.")
     if not 0 < max_delay_s <= _MAX_SEARCH_S:
         raise SynthError(f"--max-delay is above 0 and at most {_MAX_SEARCH_S} s: {max_delay_s}.")
-    if delay_s is not None and not abs(delay_s) <= 3600:
+    if delay_s is not None and not abs(delay_s) <= MAX_DELAY_S:
         raise SynthError(f"--delay is in seconds, within an hour, not {delay_s}.")
-    dataset = open_dataset(src) if ir is None else joined_sources(src, ir)
-    if not dataset.select(paired=True):
+    dataset = open_dataset(src, quiet=True) if ir is None else joined_sources(src, ir)
+    recordings = video_pairs(dataset)
+    if not (recordings or dataset.select(paired=True)):
         raise SynthError(
             f"{dataset.root} has no RGB and thermal pairs. Give the thermal half with --ir, or "
             "name each camera's files with --rgb-files and --ir-files."
@@ -78,7 +79,7 @@ def register_pairs(
     read = source_paths(dataset)
     if ir is not None:
         read += source_paths(open_dataset(ir, "ir", quiet=True))
-    delays = {v: _delay(dataset, v, delay_s, max_delay_s) for v in video_pairs(dataset)}
+    delays = {v: _delay(dataset, v, delay_s, max_delay_s) for v in recordings}
     dataset = retimed(dataset, {videos: found.delay_s for videos, found in delays.items()})
 
     rigs, rows, refusals = [], [], []

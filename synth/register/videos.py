@@ -14,6 +14,7 @@ import numpy as np
 from synth.core.errors import SynthError
 from synth.core.frame import Modality
 from synth.datasets.dataset import CameraFile, Dataset, FrameEntry
+from synth.datasets.formats.plain import RECORDING
 from synth.datasets.pixels.video import VideoFrame
 from synth.datasets.reader import open_dataset
 from synth.datasets.related import content_id
@@ -45,6 +46,10 @@ class CameraVideo:
         rate = cv2.VideoCapture(self.file, cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FPS)
         return rate if 0 < rate <= 1000 else _USUAL_FPS
 
+    @property
+    def size_px(self) -> SizePx:
+        return next(iter(self.frames.values())).size_px()
+
     def at(self, time_s: float) -> CameraFile | None:
         return self.frames.get(round(time_s * self.fps))
 
@@ -52,7 +57,6 @@ class CameraVideo:
 class VideoPair(NamedTuple):
     rgb: CameraVideo
     ir: CameraVideo
-    first_index: int  # of a frame that both have
 
     @property
     def key(self) -> str:
@@ -69,17 +73,20 @@ def _position(picture: CameraFile | None) -> int | None:
 
 def video_pairs(dataset: Dataset) -> list[VideoPair]:
     frames: dict[str, dict[int, CameraFile]] = defaultdict(dict)
-    partners: dict[str, tuple[str, int]] = {}
-    for index, entry in enumerate(dataset.entries):
+    recordings: dict[object, dict[Modality, str]] = defaultdict(dict)
+    for entry in dataset.entries:
         files: dict[Modality, str] = {}
         for name, picture in entry.pictures.items():
             if (position := _position(picture)) is not None:
                 frames[picture.file][position], files[name] = picture, picture.file
         if len(files) == 2:
-            partners.setdefault(files["ir"], (files["rgb"], index))
+            recordings[files["ir"]] = files
+        elif files and RECORDING in entry.meta:
+            recordings[entry.split, entry.meta[RECORDING]].update(files)
+    partners = {files["ir"]: files["rgb"] for files in recordings.values() if len(files) == 2}
     return [
-        VideoPair(CameraVideo(rgb, frames[rgb]), CameraVideo(ir, frames[ir]), index)
-        for ir, (rgb, index) in partners.items()
+        VideoPair(CameraVideo(rgb, frames[rgb]), CameraVideo(ir, frames[ir]))
+        for ir, rgb in partners.items()
     ]
 
 
@@ -98,14 +105,15 @@ def retimed(
         if thermal and (pair := by_thermal.get(thermal.file)):
             partner = pair.rgb.at((_position(thermal) or 0) / pair.ir.fps + delays_s[pair])
             if partner is None and keep_thermal:
-                size_px = next(iter(pair.rgb.frames.values())).size_px()
-                partner = CameraFile(pair.rgb.file, None, NoPicture(size_px))
+                partner = CameraFile(pair.rgb.file, None, NoPicture(pair.rgb.size_px))
             pictures: dict[Modality, CameraFile] = {"rgb": partner} if partner else {}
             meta = entry.meta | {"fps": pair.ir.fps}
             entries.append(entry._replace(pictures=pictures | {"ir": thermal}, meta=meta))
         elif thermal or entry.pictures["rgb"].file not in visible:
             entries.append(entry)
-    return replace(dataset, entries=entries)
+    settled = visible | by_thermal.keys()
+    problems = [p for p in dataset.problems if not (p.kind == "unpaired" and p.file in settled)]
+    return replace(dataset, entries=entries, problems=problems)
 
 
 def joined_sources(rgb_src: PairSource, ir_src: PairSource) -> Dataset:
@@ -115,11 +123,8 @@ def joined_sources(rgb_src: PairSource, ir_src: PairSource) -> Dataset:
     for half, camera in ((rgb, "visible"), (ir, "thermal")):
         if not half:
             raise SynthError(f"{half.root} has no {camera} images.")
-    halves = (("rgb", rgb), ("ir", ir))
-    are_videos = all(
-        half.root.is_file() and _position(half.entries[0].pictures[name]) is not None  # type: ignore[index]
-        for name, half in halves
-    )
+    firsts = rgb.entries[0].pictures["rgb"], ir.entries[0].pictures["ir"]
+    are_videos = rgb.root.is_file() and ir.root.is_file() and None not in map(_position, firsts)
     if len(rgb) != len(ir) and not are_videos:
         raise SynthError(
             f"{rgb.root} has {len(rgb)} frames but {ir.root} has {len(ir)}, so they cannot be "

@@ -77,7 +77,7 @@ def test_predict_pairs_two_videos(trained, toy, tmp_path):
         for index in range(length):
             writer.write(toy.pair(index).views[camera].image)
         writer.release()
-    with pytest.raises(SynthError, match="cannot be paired"):
+    with pytest.raises(SynthError, match=r"3 and 2 frames.*synth register"):
         predict(trained(), tmp_path / "colour.mp4", tmp_path / "out", ir=tmp_path / "short.mp4")
     predict(trained(), tmp_path / "colour.mp4", tmp_path / "out", ir=tmp_path / "heat.mp4")
     video = cv2.VideoCapture(str(next((tmp_path / "out").rglob("*.mp4"))))

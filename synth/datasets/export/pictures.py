@@ -8,17 +8,13 @@ import cv2
 import numpy as np
 
 from synth.core.frame import MODALITIES, Modality
-from synth.core.view_mapping import ViewMapping
 from synth.datasets.dataset import Dataset
 from synth.datasets.pixels import images
 from synth.datasets.pixels.images import Encoded
 from synth.datasets.pixels.tone import ToneMap, Window, to_uint8
-from synth.datasets.problems import bad_file
 
 _LOSSLESS = (".png", ".tif", ".tiff", ".bmp", ".webp")
 _EXACT_JPEG_QUALITY = 100  # for a lossless picture in a format that takes only JPEG
-_ASPECT_TOLERANCE = 0.01
-_GRID_PX = 8
 
 
 class ExportedImage(NamedTuple):
@@ -75,40 +71,11 @@ def one_camera(
     return ExportedImage(encoded, size_px, channels, windows, image.dtype != np.uint8)
 
 
-def _registered(rgb: np.ndarray, mapping: ViewMapping, size_px: tuple[int, int]) -> np.ndarray:
-    """The visible picture as the thermal camera would have framed it; black where it saw more."""
-    # The mapping is smooth, so a coarse grid that is then enlarged gives the same result sooner.
-    across, down = (-(-side // _GRID_PX) + 2 for side in size_px)
-    grid = (np.stack(np.meshgrid(np.arange(across), np.arange(down)), -1) - 0.5) * _GRID_PX
-    shares = mapping.to_rgb(grid * np.divide(mapping.ir.size_px, size_px)) / mapping.rgb.size_px
-    steps = np.diff(shares[down // 2, across // 2 - 1 : across // 2 + 1], axis=0) * rgb.shape[1::-1]
-    if (shrink := _GRID_PX / np.hypot(*steps[0])) < 0.75:  # or fine detail would alias
-        smaller = [max(1, round(side * shrink)) for side in rgb.shape[1::-1]]
-        rgb = cv2.resize(rgb, smaller, interpolation=cv2.INTER_AREA)
-    places = (shares * rgb.shape[1::-1] - 0.5).astype(np.float32)
-    places = cv2.resize(places, None, fx=_GRID_PX, fy=_GRID_PX)[_GRID_PX:, _GRID_PX:]
-    x, y = cv2.split(np.ascontiguousarray(places[: size_px[1], : size_px[0]]))
-    return cv2.remap(rgb, x, y, cv2.INTER_LINEAR)
-
-
 def both_cameras(dataset: Dataset, index: int, tone: ToneMap) -> ExportedImage:
-    """R, G, B and IR on the thermal image's pixels, which is where its labels are."""
+    """A registered pair as R, G, B and IR, on the thermal image's pixels."""
     windows: dict[str, Window] = {}
     rgb, ir = (_mapped(dataset, index, modality, tone, windows) for modality in MODALITIES)
     height, width = ir.shape
-    if mapping := dataset.meta(index, read_tags=False).get("mapping"):
-        try:
-            rgb = _registered(rgb, ViewMapping.from_json(mapping), (width, height))
-        except (ValueError, KeyError, TypeError) as error:
-            message = "has a `mapping` between its views that cannot be read"
-            raise bad_file("pair-mismatch", dataset.path(index, "rgb"), message) from error
-    if abs(rgb.shape[1] * height / (rgb.shape[0] * width) - 1) > _ASPECT_TOLERANCE:
-        raise bad_file(
-            "pair-mismatch",
-            dataset.path(index, "rgb"),
-            f"is {rgb.shape[1]}x{rgb.shape[0]} and its thermal image {width}x{height}, so they "
-            "do not show the same view. Register the pair first, or export rgb and ir apart",
-        )
     if rgb.shape[:2] != ir.shape:
         method = cv2.INTER_AREA if rgb.shape[0] > height else cv2.INTER_LINEAR
         rgb = cv2.resize(rgb, (width, height), interpolation=method)

@@ -8,6 +8,7 @@ from synth.datasets.discovery.places import Place, Tree, frame_key
 from synth.datasets.pixels import video
 from synth.datasets.problems import BadData, Problem
 
+RECORDING = "recording"  # in the meta of two cameras' videos that belong together but do not pair
 _MAX_LENGTH_RATIO = 1.05  # between two cameras' recordings of one event
 
 
@@ -33,11 +34,15 @@ def read(tree: Tree) -> Listing:
     items = [ListedImage(place, CameraFile(place.file)) for place in tree.images()]
     videos = tree.places(*video.VIDEO_SUFFIXES)
     listing = Listing("video" if videos else "images", [], items)
-    lengths: dict[object, int] = {}
+    firsts: dict[object, list[ListedImage]] = {}
     for place in videos:
         frames = video_frames(place, listing.problems)
-        shorter, longer = sorted((len(frames), lengths.setdefault(frame_key(place), len(frames))))
-        if longer > shorter * _MAX_LENGTH_RATIO + 1:  # so its frames pair with none
+        first = firsts.setdefault(frame_key(place), frames)
+        shorter, longer = sorted((len(frames), len(first)))
+        if longer > shorter * _MAX_LENGTH_RATIO + 1:  # so only a known delay can pair its frames
             frames = _named_by(frames, place, f"{place.stem} {place.modality}")
+            for item in (*first, *frames):
+                if item.meta:
+                    item.meta[RECORDING] = place.frame_name
         items += frames
     return listing

@@ -75,6 +75,7 @@ class LateFusion(Detector):
         return inputs.rescaled(boxes, frame.views[name].size_px, frame.views["ir"].size_px)
 
     def __call__(self, frame: Frame) -> Boxes:
+        frame = inputs.as_fused(frame, self.modality)
         weights = self.weights(frame)
         if self.fusion == "select":
             boxes = self.opinion(MODALITIES[weights.argmax()], frame)

@@ -62,6 +62,19 @@ def warp(sample: LabelledImage, matrix: np.ndarray, size_px: tuple[int, int]) ->
     return warped.reshape(*size_px[::-1], -1), moved
 
 
+def misalign(image: np.ndarray, most_px: float, rng: np.random.Generator) -> np.ndarray:
+    """Shift RGB against thermal, as a real rig does. Labels stay on the thermal pixels."""
+    if image.shape[2] < 4 or not most_px:
+        return image
+    length_px, angle = rng.uniform(0, most_px), rng.uniform(0, 2 * np.pi)
+    move = np.array([[1, 0, length_px * cos(angle)], [0, 1, length_px * sin(angle)]]).round()
+    moved = cv2.warpAffine(
+        image, move, image.shape[1::-1], flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+    )
+    moved[..., 3] = image[..., 3]
+    return moved
+
+
 def recolour(image: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
     """Vary hue, saturation, brightness and contrast of the RGB channels, if there are any."""
     limits = np.array([settings.hue, settings.saturation, settings.brightness, settings.contrast])

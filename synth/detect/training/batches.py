@@ -16,7 +16,7 @@ from synth.datasets.dataset import Dataset
 from synth.detect import inputs
 from synth.detect.centre.targets import centre_targets
 from synth.detect.papers.targets import yolo_targets
-from synth.detect.recipe import TrainingRecipe
+from synth.detect.recipe import VIFM_MISALIGN_PX, TrainingRecipe
 from synth.detect.spec import STRIDE_PX, Spec
 from synth.detect.training import augmentation
 from synth.detect.training.augmentation import LabelledImage
@@ -65,6 +65,9 @@ class Batches:
     ) -> None:
         self.spec, self.recipe, self.seed = spec, recipe, seed
         self.distortions, self.places = recipe.distortions(), range(rank, recipe.batch, ranks)
+        self._misalign_px = recipe.augment.misalign_px or 0
+        if recipe.augment.misalign_px is None and spec.model == "vifm":
+            self._misalign_px = VIFM_MISALIGN_PX
         frames = sum(map(len, datasets))
         self.supplies: list[StoredFrames | RenderedFrames] = [
             StoredFrames(each, spec, recipe.rename, len(each) / frames / ranks) for each in datasets
@@ -106,6 +109,7 @@ class Batches:
         image, boxes = compose(first)
         if early and rng.random() < settings.mixup:
             image, boxes = augmentation.mix((image, boxes), compose(another()), rng)
+        image = augmentation.misalign(image, self._misalign_px, rng)
         image = augmentation.recolour(image, settings, rng)
         image = augmentation.vary_thermal(image, settings.thermal, rng)
         return Window(augmentation.add_noise(image, settings, rng), boxes, labelled)

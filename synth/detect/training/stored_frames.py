@@ -31,6 +31,7 @@ def fitted_labels(
 
 
 def fitted_frame(frame: Frame, names: list[str], spec: Spec) -> LabelledImage:
+    frame = inputs.as_fused(frame, spec.modality)
     views = [frame.views[name] for name in VIEWS[spec.modality]]
     labels = fitted_labels([(view.boxes, view.size_px) for view in views], names, spec)
     return inputs.stack(frame, spec), labels
