@@ -112,6 +112,9 @@ def _unregistered(dataset: Dataset, indices: list[int]) -> Iterator[tuple[list[i
             undoubted += own
         elif (apart := share_apart(dataset.subset(own))) is None or apart > PLAINLY_APART:
             yield own, f"in frame {dataset.entries[own[0]].stem}, {doubt}"
+    # `synth distort` misaligns pairs on purpose.
+    if undoubted and "distortion" in dataset.meta(undoubted[0], read_tags=False):
+        return
     if (apart := share_apart(dataset.subset(sorted(undoubted)))) and apart > PLAINLY_APART:
         yield undoubted, f"the same edges lie {apart:.0%} of the width apart"
 
