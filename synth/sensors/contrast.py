@@ -62,7 +62,7 @@ def contrast_levels(picture: np.ndarray, object_map: np.ndarray, shapes: Silhoue
     noise = _SIGMA_PER_MEDIAN * np.median(np.abs(one - other))
     borrowed = around * np.maximum(1 - area_px / _RESOLVED_PX, 0)
     pattern = np.sqrt(np.maximum(inside - np.maximum(borrowed, noise**2), 0))
-    lit = np.minimum(greys.max(1) / _WELL_LIT, 1) ** 2
+    lit = np.minimum((greys.max(1) + pattern) / _WELL_LIT, 1) ** 2  # its own lamps count
     brightness = np.abs(greys[:, 1] - greys[:, 0])
     signs = brightness, lit * _HUE_WEIGHT * hue, lit * _PATTERN_WEIGHT * pattern
     by_chance = _SIGMAS_BY_CHANCE * np.sqrt(around / np.maximum(area_px, 9))

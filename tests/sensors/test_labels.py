@@ -30,6 +30,7 @@ def test_an_object_shows_by_its_brightness_its_pattern_or_its_hue():
     assert is_labelled([[110]], [100]) and is_labelled([[90]], [100])
     assert is_labelled([[70], [130]], [100])
     assert is_labelled([[170, 70, 70]], [100, 100, 100])
+    assert is_labelled([[200]] + [[0]] * 15, [12])  # lamps in the dark
     assert not is_labelled([[102]], [100])
     assert not is_labelled([[100]], [100], noise=25)
     assert not is_labelled([[24, 12, 12]], [15, 15, 15], noise=4)  # a hue in the dark
