@@ -35,6 +35,7 @@ PEERS = {
     "albumentations": "augment_speed",
     "resnet": "cyclegan_speed",
     "ultralytics": "detect_speed",
+    "ultralytics-track": "detect_video",
     "airsim-clients": "airsim_capture",
 }
 SCRIPTS = {"airsim": "airsim_overlap", **PEERS}
