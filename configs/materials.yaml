@@ -50,6 +50,7 @@ sand: {<<: *soil, colours: ["#c2ae86", "#b59f78", "#a8835c"], emissivity: [0.89,
 track: {<<: *soil, inertia: [1100, 1900], evaporation: [0, 0.15], offset_k: [0, 2], texture: [0.6, 0.3, 0.5, 0.1], texture_k: [0.15, 0.6]}
 mud: {<<: *soil, colours: ["#4c4030", "#5a4a36"], inertia: [1500, 2500], evaporation: [0.4, 0.8], pattern: patches, pattern_m: [10, 40], pattern_strength: [0.5, 1.5]}
 scree: {<<: *soil, colours: ["#85827c", "#6f6b64", "#9a948a"], inertia: [1100, 2000], pattern_m: [8, 30], pattern_strength: [0.6, 1.5], bump: [0.25, 0.5]}
+rubble: {<<: *soil, colours: ["#938b7d", "#6f6b64", "#574838"], inertia: [300, 1800], evaporation: [0, 0.2], offset_k: [-1, 3], pattern_m: [3, 14], pattern_strength: [0.8, 2.2], bump: [0.2, 0.6], texture_k: [0.6, 2]}
 cliff: &cliff {<<: *soil, colours: ["#85827c", "#6f6b64", "#8c7a66"], inertia: [1700, 2600], evaporation: 0, offset_k: [0, 2], pattern: crags, pattern_m: [20, 70], pattern_strength: [0.5, 1.5], bump: [0.3, 0.7]}
 snow: {colours: ["#e8ecf2", "#dde2ea"], emissivity: [0.97, 0.99], inertia: [150, 450], evaporation: [0.7, 0.9], offset_k: [-3, -1], texture: [0.3, 0.1, 0.2, 0], grain: 0.1, pattern: ripples, pattern_m: [15, 60], bump: [0.03, 0.12], texture_k: [0.1, 0.5]}
 mountainside: {<<: *cliff, pattern_m: [80, 600], texture_k: [0.5, 2.5]}
@@ -118,6 +119,7 @@ plastic: {colours: ["#2a2c2e", "#d06a24", "#2c6a3c", "#c8c8c4", "#2c4c9a"], emis
 wood: {colours: ["#7a5c3e", "#8f7a5c", "#5c4a3a"], inertia: [300, 600], texture: [0.5, 0.3, 0.6, 0], grain: 0.3, texture_k: [0.2, 0.8]}
 stone: {colours: ["#a5a198", "#8a8780"], inertia: [1700, 2600], offset_k: [-0.5, 3], grain: 0.3, texture_k: [0.2, 0.6]}
 machinery: {colours: ["#a9aba8", "#74787a"], emissivity: [0.75, 0.95], sheet_j_m2k: [5000, 20000], engine_k: [2, 18], texture: [0.6, 0.6, 0, 0], grain: 0.5, texture_k: [0.5, 2]}
+junk: {colours: ["#a9aba8", "#50555a", "#8f7a5c", "#2c4c9a"], emissivity: [0.6, 0.95], gloss: [0, 0.6], sheet_j_m2k: [2000, 20000], offset_k: [-2, 3], engine_k: [0, 10], grain: 0.3, pattern: panels, pattern_m: [2, 9], pattern_strength: [0.5, 1.5], bump: [0, 0.3], texture_k: [1.5, 6]}
 lamp: {colours: ["#d8d6cc"], emissivity: [0.8, 0.95], sheet_j_m2k: [5000, 15000], offset_k: [-1, 3], engine_k: [8, 35], glow: [2, 6]}
 
 # Vehicles
@@ -168,9 +170,9 @@ shirt: &cloth
   grain: 0.25
   pattern: folds
   pattern_m: [1.2, 3.5]
-  pattern_strength: [0.2, 0.7]
-  bump: [0.05, 0.3]
-  texture_k: [1.5, 7]
+  pattern_strength: [0.2, 0.9]
+  bump: [0.05, 0.35]
+  texture_k: [1.5, 8]
   flat_class: human
 coat: {<<: *cloth, emissivity: [0.8, 0.97], body_share: [0.05, 0.45]}
 sleeve: {<<: *cloth, colour_of: coat, body_share: [0.15, 0.5]}

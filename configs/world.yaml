@@ -6,7 +6,7 @@ layouts:
   country: [country, mountain]
   coast: [coast]
 lots:
-  town_lots: [offices, shops, houses, car_park, park, plaza]
+  town_lots: [offices, shops, houses, car_park, park, plaza, works]
   sports_lots: [courts, track]
   farm_lots: [field, meadow, farmyard]
   wild_lots: [woods, clearing, pond, scree, grassland, thicket, woodland, waterhole, outcrop]
@@ -51,7 +51,7 @@ kinds:
     lives: {
       road: 8, pavement: 135, busy_pavement: 420, path: 200, lane: 55, car_park: 22, yard: 55, garden: 9,
       park: 16, plaza: 75, sideline: 50, court: 1070, running_lane: 120, woods: 14, clearing: 22, pond: 25,
-      field: 10, meadow: 12, farmyard: 14, scree: 14, veld: 1.2, beach: 35, quay: 60, shallows: 14,
+      works: 25, field: 10, meadow: 12, farmyard: 14, scree: 14, veld: 1.2, beach: 35, quay: 60, shallows: 14,
       open_water: 1.5}
 
   # Vehicles are placed along roads and in bays, by `world.vehicle_mix`.
@@ -157,13 +157,14 @@ kinds:
   garden_lamp: {make: props.garden_lamp, role: lamp, variants: 40, per_scene: 5, pool_m: 5, lives: {town: 7}}
   floodlight: {make: props.floodlight, role: lamp, variants: 40, per_scene: 5, pool_m: 20, lives: {town: 8, courts: 50}}
 
-  heap: &clutter {make: props.heap, variants: 80, per_scene: 14, group: [1, 6], group_chance: 0.12, lives: {town: 23, courts: 12, wild: 4}}
+  heap: &clutter {make: props.heap, variants: 80, per_scene: 14, group: [1, 6], group_chance: 0.12, lives: {town: 23, courts: 12, wild: 4, works: 500}}
+  stack: {<<: *clutter, make: props.stack, variants: 60, per_scene: 10, gap_m: 3, scale: [0.7, 1.6], lives: {town: 5, works: 260, farmyard: 15, quay: 60}}
   cabinet: {<<: *clutter, make: props.cabinet, variants: 40, per_scene: 8, lives: {town: 14}}
   bollard: {<<: *clutter, make: props.bollard, variants: 40, per_scene: 5, group_chance: 1, lives: {town: 7}}
   sign: {<<: *clutter, make: props.sign, variants: 40, per_scene: 5, lives: {town: 5, busy_pavement: 60}}
   post: {<<: *clutter, make: props.post, variants: 40, per_scene: 6, lives: {town: 10, wild: 12, veld: 2}}
   bench: {<<: *clutter, make: props.bench, variants: 8, per_scene: 2, lives: {town: 5}}
-  shed: {<<: *clutter, make: props.shed, variants: 40, per_scene: 8, gap_m: 4.5, lives: {town: 10}}
+  shed: {<<: *clutter, make: props.shed, variants: 40, per_scene: 8, gap_m: 4.5, lives: {town: 10, works: 40}}
   planter: {<<: *clutter, make: street_furniture.planter, variants: 60, per_scene: 8, lives: {town: 4, busy_pavement: 80}}
   billboard: {<<: *clutter, make: street_furniture.billboard, variants: 30, gap_m: 4, lives: {town: 1, busy_pavement: 25}}
   stall: {<<: *clutter, make: street_furniture.stall, variants: 30, gap_m: 4.5, lives: {plaza: 6, busy_pavement: 18, beach: 5}}

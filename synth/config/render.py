@@ -30,6 +30,7 @@ class Framing(Section):
     fov_deg: Annotated[Spread, within(0.2, 120)] | None = (18, 48)  # null: the sensor's lens
     object_px: Annotated[Spread, within(1, 4096)] | None = None  # of the object that is aimed at
     aim_at_target: Fraction = 0.9
+    thin_out_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller targets are fewer, in stills
 
 
 class Clip(Section):
@@ -52,11 +53,12 @@ class LabelStyle(Section):
     padding_share: Annotated[float, Field(ge=0, le=2)] = 0.05  # of the box's size, on each side
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this
+    hidden_parts: bool = False  # whether a box also covers what is hidden of its object
     # An object that falls short of any of these is an ignore region.
     min_size_px: Annotated[float, Field(ge=0)] = 3
     min_visible: Fraction = 0.15
     max_truncation: Fraction = 0.85
-    min_contrast: Annotated[float, Field(ge=0, le=255)] = 4  # grey levels, beyond the noise
+    min_contrast: Annotated[float, Field(ge=0, le=255)] = 7  # grey levels, beyond the noise
 
 
 class OutputFiles(Section):

@@ -14,6 +14,7 @@ class Objects:
     clear_area: np.ndarray | None = None  # cells that it would cover with nothing in front
     truncation: np.ndarray | None = None  # share of its silhouette outside the frame
     range_m: np.ndarray | None = None
+    clear_box_px: np.ndarray | None = None  # x1, y1, x2, y2 with nothing in front
 
 
 @dataclass(frozen=True, eq=False)

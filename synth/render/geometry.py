@@ -9,6 +9,7 @@ from synth.render import raster
 from synth.render.compiled import f32, f64, kernel
 from synth.render.mesh_pool import POOLED, mesh_pool
 from synth.render.raster import DRAW, Raster
+from synth.render.thinning import Thinning
 from synth.world.assets.catalogue import CYCLE_STEPS, Asset
 from synth.world.ground import Ground, slopes
 from synth.world.mesh import Mesh
@@ -97,12 +98,10 @@ def _cull(
     for tile in range(len(tiles_m)):
         for row in range(len(placed)):
             thing = placed[row]
-            (x, y, z), radius_m, east, north = (
-                thing["centre_m"],
-                thing["radius_m"],
-                f64(0),
-                f64(0),
-            )
+            (x, y, z) = thing["centre_m"]
+            radius_m = thing["radius_m"]
+            east = f64(0)
+            north = f64(0)
             if thing["repeats"]:
                 east = tiles_m[tile, 0] - np.floor(x / size_m) * size_m
                 north = tiles_m[tile, 1] - np.floor(y / size_m) * size_m
@@ -160,10 +159,8 @@ class Geometry:
     @staticmethod
     def _pose(placed: np.ndarray, turn: np.ndarray, bounds_m: np.ndarray) -> None:
         scale = placed["scale"]
-        placed["matrix"], placed["inverse"] = (
-            turn * scale[:, None],
-            turn.swapaxes(-1, -2) / scale[:, :, None],
-        )
+        placed["matrix"] = turn * scale[:, None]
+        placed["inverse"] = turn.swapaxes(-1, -2) / scale[:, :, None]
         low, high = bounds_m.swapaxes(0, 1)
         placed["centre_m"] = placed["position_m"] + (turn @ ((low + high) / 2)[..., None])[..., 0]
         # A little wider, for the finer mesh and the later steps of a stride.
@@ -179,10 +176,8 @@ class Geometry:
         placed["ground_m"] = (
             placed["position_m"][:, 2] - rows["height_m"] if cast.grounded else -1e3
         )
-        placed["first_surface"], placed["repeats"] = (
-            cast.first_surface + first_surface,
-            cast.grounded,
-        )
+        placed["first_surface"] = cast.first_surface + first_surface
+        placed["repeats"] = cast.grounded
         for key in ("scale", "class_id", "passing"):
             placed[key] = rows[key]
         self._pose(placed, rotation(yaw, rows["pitch"], rows["roll"]), cast.bounds_m)
@@ -209,6 +204,7 @@ class Geometry:
         target: Raster,
         around: tuple[np.ndarray, float],
         samples: int = 0,
+        thinning: Thinning | None = None,
     ) -> np.ndarray:
         """The copies of `placed` within a reach of a point that a camera, or else a light, sees."""
         (height, width), (x, y, _, w) = target.nearness.shape, projection
@@ -224,6 +220,8 @@ class Geometry:
             placed, planes, tiles_m, self._ground.size_m, focal, tuple(map(float, levels)), draws
         )
         draws = draws.take(np.argsort(draws["depth_m"][:count], kind="stable"))
+        if thinning:
+            draws = thinning.kept(draws, placed)
         meshes = self._in_pool(draws["mesh"])
         share = np.minimum(meshes["detail_m"] * draws["samples_per_m"] / _FULL_DETAIL_SAMPLES, 1)
         dropped = (meshes["faces"] - meshes["essential_faces"]) * (1 - share**2)

@@ -36,12 +36,10 @@ def _store(
     faces: np.ndarray,
 ) -> None:
     for row in range(len(corners)):
-        block, lane, face, c = (
-            blocks[row // BLOCK_FACES],
-            row % BLOCK_FACES,
-            faces[row],
-            corners[row],
-        )
+        block = blocks[row // BLOCK_FACES]
+        lane = row % BLOCK_FACES
+        face = faces[row]
+        c = corners[row]
         block["two_sided"][lane] = two_sided[row]
         for corner in range(3):
             face["heat"][corner], face["openness"][corner] = c[corner, HEAT], c[corner, OPENNESS]

@@ -91,17 +91,13 @@ def _fill(triangle: Any, nearness: np.ndarray, hits: np.ndarray, hit: int) -> No
         one = x0 + (y - y0) * whole
         other = x0 + (y - y0) * upper if y < y1 else x1 + (y - y1) * lower
         first = min(max(np.ceil(min(one, other)), 0.0), width)
-        x, end = (
-            unsigned(i32(first)),
-            unsigned(i32(max(min(np.ceil(max(one, other)), width), first))),
-        )
+        x = unsigned(i32(first))
+        end = unsigned(i32(max(min(np.ceil(max(one, other)), width), first)))
         z, line = f32(z0 + dz_dy * (y - y0) + dz_dx * (first - x0)), unsigned(row)
         if end - x >= _LONG_SPAN:  # long enough to repay the set-up of vector instructions
             for along in range(end - x):
-                here, held = (
-                    min(z + step * f32(i32(along)), limit),
-                    nearness[line, x + along],
-                )
+                here = min(z + step * f32(i32(along)), limit)
+                held = nearness[line, x + along]
                 hits[line, x + along] = mark if here > held else hits[line, x + along]
                 nearness[line, x + along] = max(here, held)
             continue
@@ -128,14 +124,12 @@ def _on_near_plane(inside: Row, outside: Row) -> Row:
 @inline
 def _row(p: np.ndarray, i: int, thing: np.void, draw: np.void) -> Row:
     """One row of the projection times the draw's transform."""
-    m, t, shift, x, y, z = (
-        thing["matrix"],
-        thing["position_m"],
-        draw["shift_m"],
-        p[i, 0],
-        p[i, 1],
-        p[i, 2],
-    )
+    m = thing["matrix"]
+    t = thing["position_m"]
+    shift = draw["shift_m"]
+    x = p[i, 0]
+    y = p[i, 1]
+    z = p[i, 2]
     return (
         x * m[0, 0] + y * m[1, 0] + z * m[2, 0],
         x * m[0, 1] + y * m[1, 1] + z * m[2, 1],
@@ -166,11 +160,9 @@ def _set_up_block(
     rows: tuple[Row, ...], block: np.void, s: np.void, width: float, height: float
 ) -> None:
     for i in range(BLOCK_FACES):
-        a, b, c = (
-            _project(rows, block, i, 0),
-            _project(rows, block, i, 1),
-            _project(rows, block, i, 2),
-        )
+        a = _project(rows, block, i, 0)
+        b = _project(rows, block, i, 1)
+        c = _project(rows, block, i, 2)
         covers, reach, t = _set_up(a, b, c, block["two_sided"][i] > 0.0, width, height)
         s["x0"][i], s["y0"][i], s["z0"][i], s["x1"][i], s["y1"][i], s["y2"][i] = t[:6]
         (

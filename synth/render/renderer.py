@@ -27,6 +27,7 @@ from synth.render.shading.stage import Canvas, Rays, Stage, SunShadows
 from synth.render.shading.surface_table import surface_table
 from synth.render.shelter import marks_map, shelter_map
 from synth.render.targets import MOST_OBJECTS, find_targets
+from synth.render.thinning import Thinning
 from synth.world.mesh import Texture
 from synth.world.scene import Cast, Scene
 from synth.world.surfaces import Surfaces
@@ -116,13 +117,14 @@ class SceneRenderer:
         mesh_pool().tidy()
         (width, height), samples, ground = eye.size_px, self._config.samples, self.scene.ground
         placed, surfaces, marks = self._moment(eye.time_s, extras)
-        target, projection = (
-            _scratch(width * samples, height * samples, "camera"),
-            eye.projection(samples),
-        )
+        target = _scratch(width * samples, height * samples, "camera")
+        projection = eye.projection(samples)
         rays, eye_m = np.linalg.inv(eye.lens(samples)), np.array(eye.position_m)
+        # In a clip they would appear out of nothing as the camera neared them.
+        thin_px = 0 if self._config.clip.frames else self._config.camera.thin_out_px
+        thinning = Thinning(eye_m, thin_px / eye.focal_px[0]) if thin_px else None
         draws = self._geometry.draws(
-            placed, projection, target, (eye_m, self._reach_m(eye)), samples
+            placed, projection, target, (eye_m, self._reach_m(eye)), samples, thinning
         )
         per_x, per_y, origin = -rays[2] / max(eye_m[2] - ground.floor_m, 0.05)
         raster.clear(target, origin, per_x, per_y, 0.0)
@@ -132,7 +134,12 @@ class SceneRenderer:
             self._light[daylight] = light_of(self.scene.conditions, self._ground_response, daylight)
         light = self._light[daylight]
         sun_shadows = self._shadows(
-            eye, light, placed, _points_in_view(eye_m, rays, target, focus_m), "rgb" in bands
+            eye,
+            light,
+            placed,
+            _points_in_view(eye_m, rays, target, focus_m),
+            "rgb" in bands,
+            thinning,
         )
         pool = mesh_pool()
         stage = Stage(
@@ -159,13 +166,20 @@ class SceneRenderer:
         if radiance is not None and self._config.thermal.model == "flat":
             radiance = self._flat_radiance(singles(stage), extras)
 
-        object_map, targets, areas = find_targets(projection, draws, placed, target, drawn)
+        object_map, targets, clear = find_targets(projection, draws, placed, target, drawn)
         things = placed[targets["placed"]]
         offsets_m = things["centre_m"] - eye_m
         offsets_m[:, :2] += targets["shift_m"]
-        truncation = 1 - areas[:, 0] / np.maximum(areas[:, 1], 1)
+        truncation = 1 - clear["inside"] / np.maximum(clear["whole"], 1)
         numbers, range_m = np.arange(1, len(things) + 1), np.linalg.norm(offsets_m, axis=1)
-        objects = Objects(things["class_id"], numbers, areas[:, 0], truncation, range_m)
+        objects = Objects(
+            things["class_id"],
+            numbers,
+            clear["inside"],
+            truncation,
+            range_m,
+            clear["box"] / samples,
+        )
         tiles = (targets["shift_m"] / ground.size_m).round().astype(int)
         return Sighting(
             Buffers(rgb, radiance, depth_m, object_map, objects), targets["placed"], tiles
@@ -179,20 +193,24 @@ class SceneRenderer:
         )
 
     def _shadows(
-        self, eye: Pinhole, light: SceneLight, placed: np.ndarray, seen_m: np.ndarray, passing: bool
+        self,
+        eye: Pinhole,
+        light: SceneLight,
+        placed: np.ndarray,
+        seen_m: np.ndarray,
+        passing: bool,
+        thinning: Thinning | None,
     ) -> SunShadows:
         if light.sun_rgb[0] <= 0:
             return SunShadows(np.zeros(4), np.zeros(4), 0.0, 0, _NO_MAP, _NO_MAP)
         side = min(round(1.3 * math.sqrt(math.prod(eye.size_px))), _MOST_SHADOW_TEXELS) | 1
         forward = np.array(eye.axes[2]) - eye.axes[1]  # also when it looks straight down
-        to_texels, maps = (
-            shadows.fit_shadow_map(np.array(light.sun, float), seen_m, forward, side),
-            [],
-        )
+        to_texels = shadows.fit_shadow_map(np.array(light.sun, float), seen_m, forward, side)
+        maps = []
         for is_passing in (False, True)[: 1 + passing]:
             target = _scratch(side, side, f"sun {is_passing}")
             shadows.draw_heights(
-                self._geometry, placed[placed["passing"] == is_passing], to_texels, target
+                self._geometry, placed[placed["passing"] == is_passing], to_texels, target, thinning
             )
             maps.append(target.nearness.ravel())
         texel_m = 1 / np.linalg.norm(to_texels[:, :2], axis=1).min()

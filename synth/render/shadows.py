@@ -10,6 +10,7 @@ from synth.render import raster
 from synth.render.geometry import Geometry
 from synth.render.mesh_pool import mesh_pool
 from synth.render.raster import Raster
+from synth.render.thinning import Thinning
 
 _LOWEST_SUN = 0.12
 _SHADOW_REACH_M = 150.0
@@ -22,7 +23,11 @@ def shear(toward_light: np.ndarray) -> np.ndarray:
 
 
 def draw_heights(
-    geometry: Geometry, placed: np.ndarray, to_texels: np.ndarray, target: Raster
+    geometry: Geometry,
+    placed: np.ndarray,
+    to_texels: np.ndarray,
+    target: Raster,
+    thinning: Thinning | None = None,
 ) -> None:
     """Draw with the (2, 4) matrix `to_texels`."""
     projection = np.vstack([to_texels, np.eye(4)[2:]])
@@ -30,7 +35,9 @@ def draw_heights(
     corners = np.array([[0, 0, width, width], [0, height, 0, height]]) - to_texels[:, 3:]
     corners_m = np.linalg.solve(to_texels[:, :2], corners)
     reach_m = np.ptp(corners_m, axis=1).max() / 2 + _SHADOW_REACH_M
-    draws = geometry.draws(placed, projection, target, (corners_m.mean(1), reach_m))
+    draws = geometry.draws(
+        placed, projection, target, (corners_m.mean(1), reach_m), thinning=thinning
+    )
     raster.clear(target, _NOTHING_M, 0.0, 0.0, _NOTHING_M)
     raster.draw_meshes(projection, draws, placed, mesh_pool().blocks, target)
 

@@ -95,8 +95,6 @@ def marks_map(marks: np.ndarray, canopy: np.ndarray, size_m: float, time_s: floa
             cv2.fillConvexPoly(picture, outline, value, shift=3)
         return blur(picture, blur_m * per_m) if len(rows) else picture
 
-    heat, lamps = (
-        painted("heat_k", LEVELS_PER_K, 128, 0.35),
-        painted("light", LEVELS_PER_LAMP, 0, 2.2),
-    )
+    heat = painted("heat_k", LEVELS_PER_K, 128, 0.35)
+    lamps = painted("light", LEVELS_PER_LAMP, 0, 2.2)
     return packed(cv2.merge([canopy, heat, lamps, painted("foam", 255, 0, 0.4)]))

@@ -13,6 +13,9 @@ from synth.render.raster import Raster
 
 MOST_OBJECTS = 65_535
 _WINDOW_SAMPLES = 200
+# A silhouette with nothing in front, in samples: its area, and the area and box of its part inside
+# the frame.
+CLEAR_SHAPE = np.dtype([("whole", "i8"), ("inside", "i8"), ("box", "i8", 4)])
 
 
 @cache
@@ -55,29 +58,27 @@ def _open_window(
 
 
 @kernel
-def _areas(
-    nearness: np.ndarray, square: tuple[int, int, int, int], width: int, height: int
-) -> tuple[int, int]:
-    """Samples covered: inside the frame, and in all."""
-    (left, top, stride, side), inside, whole = square, 0, 0
+def _measure(
+    nearness: np.ndarray, square: tuple[int, int, int, int], width: int, height: int, shape: np.void
+) -> None:
+    (left, top, stride, side), box = square, shape["box"]
+    box[0], box[1] = width, height
     for row in range(side):
-        row_is_inside = 0 <= top + row * stride + stride // 2 < height
+        y = top + row * stride
         for column in range(side):
-            covered, x = nearness[row, column] > 0.0, left + column * stride + stride // 2
-            inside, whole = (
-                inside + (covered & row_is_inside & (x >= 0) & (x < width)),
-                whole + covered,
-            )
-    return inside * stride**2, whole * stride**2
+            if nearness[row, column] > 0.0:
+                x = left + column * stride
+                shape["whole"] += stride**2
+                if 0 <= x + stride // 2 < width and 0 <= y + stride // 2 < height:
+                    shape["inside"] += stride**2
+                    box[0], box[1] = min(box[0], x), min(box[1], y)
+                    box[2], box[3] = max(box[2], x + stride), max(box[3], y + stride)
 
 
 def find_targets(
     projection: np.ndarray, draws: np.ndarray, placed: np.ndarray, target: Raster, drawn: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The object map, the draws that its values name, and their areas with nothing in front.
-
-    The areas are in samples: inside the frame, and in all.
-    """
+    """The object map, the draws that its values name, and the CLEAR_SHAPE of each."""
     shown, draw_of = np.zeros(drawn + 1, bool), target.drawn["draw"][:drawn]
     _note_shown(target.hits, shown)
     is_target = np.zeros(len(draws), bool)
@@ -91,9 +92,11 @@ def find_targets(
     values = np.append(0, (is_target.cumsum() * is_target)[draw_of]).astype(np.uint16)
     object_map, targets = np.empty(target.hits.shape, np.uint16), draws[is_target]
     _paint_objects(target.hits, values, object_map)
-    (window, cut), blocks, areas = _window(), mesh_pool().blocks, np.zeros((len(targets), 2))
+    (window, cut) = _window()
+    blocks = mesh_pool().blocks
+    shapes = np.zeros(len(targets), CLEAR_SHAPE)
     for row in range(len(targets)):
         square = _open_window(projection, targets[row], placed, window, cut)
         raster.draw_meshes(cut, targets[row : row + 1], placed, blocks, window)
-        areas[row] = _areas(window.nearness, square, *object_map.shape[::-1])
-    return object_map, targets, areas
+        _measure(window.nearness, square, *object_map.shape[::-1], shapes[row])
+    return object_map, targets, shapes

@@ -109,10 +109,8 @@ _PATTERN_HEIGHTS: dict[str, Callable[[Generator], np.ndarray]] = {
 @cache
 def pattern_atlas() -> np.ndarray:
     """One for each pattern, in turn. Channels: height, its two slopes, and fine grain."""
-    rng, atlases = (
-        np.random.default_rng(2),
-        np.zeros((len(PATTERNS), atlas_texels(PATTERN_TEXELS)), np.int32),
-    )
+    rng = np.random.default_rng(2)
+    atlases = np.zeros((len(PATTERNS), atlas_texels(PATTERN_TEXELS)), np.int32)
     grain = _noise(rng, 1.0, 14)
     for name, atlas in zip(PATTERNS, atlases, strict=True):
         _write_atlas(_levels(*_with_slopes(_PATTERN_HEIGHTS[name](rng)), grain), atlas)

@@ -50,11 +50,9 @@ def measure_temperature_k(
     radiance: np.ndarray, camera: ThermalCamera, moment: Generator
 ) -> np.ndarray:
     """Apparent temperature. `moment` draws the noise that changes from frame to frame."""
-    (height, width), own, netd_k = (
-        radiance.shape,
-        generator(camera.seed, 0, "array"),
-        camera.netd_mk / 1000,
-    )
+    (height, width) = radiance.shape
+    own = generator(camera.seed, 0, "array")
+    netd_k = camera.netd_mk / 1000
     temp_k = _shading_k(camera, (width, height), own)
     rows_k, columns_k = (
         (own.standard_normal(count, np.float32) + moment.standard_normal(count, np.float32))

@@ -24,10 +24,8 @@ class _Camera:
     def draw(cls, ranges: Sensor | Visible, size_px: tuple[int, int], rng: Generator) -> Self:
         """Each setting has its own luck, so that changing one range changes no other draw."""
         names = [field.name for field in fields(cls)][2:]
-        seed, lucks = (
-            int(rng.integers(2**31)),
-            dict(zip(names, rng.random(len(names)), strict=True)),
-        )
+        seed = int(rng.integers(2**31))
+        lucks = dict(zip(names, rng.random(len(names)), strict=True))
         shared = rng.random()
         values: dict[str, Any] = {}
         for name in names:

@@ -55,6 +55,9 @@ def distorted(buffers: Buffers, lens: Lens) -> Buffers:
     object_map, objects = resampled(buffers.object_map, cv2.INTER_NEAREST, samples), buffers.objects
     if objects.clear_area is not None and objects.truncation is not None:
         objects = _remeasured(objects, buffers.object_map, object_map, lens.distortion)
+    if objects.clear_box_px is not None:
+        corners_px = lens.from_pinhole(objects.clear_box_px.reshape(-1, 2) - margin_px)
+        objects = replace(objects, clear_box_px=corners_px.reshape(-1, 4))
     return Buffers(
         resampled(buffers.rgb, cv2.INTER_LINEAR),
         resampled(buffers.radiance, cv2.INTER_LINEAR),

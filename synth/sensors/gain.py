@@ -62,10 +62,8 @@ def _to_grey(
     settings: tuple[float, float, float, float, float],
 ) -> None:
     """In place. Enhancement goes round the curve, so that faint and saturated things get it too."""
-    (detail_k, busy, speckle), (first_k, steps_per_k, knee_k, levels, noise_levels) = (
-        layers,
-        settings,
-    )
+    (detail_k, busy, speckle) = layers
+    (first_k, steps_per_k, knee_k, levels, noise_levels) = settings
     for i in range(len(values)):
         step = min(max((values[i] - first_k) * steps_per_k, 0.0), f32(len(curve) - 1))
         values[i] = curve[unsigned(i32(step))]

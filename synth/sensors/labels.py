@@ -13,6 +13,8 @@ from synth.sensors.contrast import contrast_levels
 from synth.sensors.silhouettes import Silhouettes
 
 _THINNEST_PX = 0.5  # the mean width of an object that is just long enough to label
+# A few pixels of something that is mostly hidden could be anything.
+_MOSTLY_HIDDEN, _TELLING_PX = 0.45, 24
 
 
 def _margin_px(sides_px: np.ndarray, style: LabelStyle) -> np.ndarray:
@@ -41,10 +43,8 @@ def label_picture(
     objects, rows, (height, width) = buffers.objects, shapes.rows, picture.shape[:2]
     scale = np.divide((width, height), buffers.depth_m.shape[::-1])
     tight = shapes.cells / shapes.samples * np.tile(scale, 2)
-    size_px, area_px = (
-        tight[:, 2:] - tight[:, :2],
-        shapes.area_cells * scale.prod() / shapes.samples**2,
-    )
+    size_px = tight[:, 2:] - tight[:, :2]
+    area_px = shapes.area_cells * scale.prod() / shapes.samples**2
 
     reasons, visible, truncation = {}, None, None
     if objects.truncation is not None:
@@ -53,6 +53,8 @@ def label_picture(
     if objects.clear_area is not None:
         visible = np.minimum(shapes.area_cells / np.maximum(objects.clear_area[rows], 1), 1)
         reasons["hidden"] = visible < style.min_visible
+        if style.min_visible:
+            reasons["hidden"] |= (visible < _MOSTLY_HIDDEN) & (area_px < _TELLING_PX)
     reasons["small"] = (size_px.max(1) < style.min_size_px) | (
         area_px < _THINNEST_PX * style.min_size_px
     )
@@ -61,6 +63,11 @@ def label_picture(
     for reason, applies in reasons.items():
         left_out[reason], ignore = int((applies & ~ignore).sum()), ignore | applies
 
+    if style.hidden_parts and objects.clear_box_px is not None and visible is not None:
+        whole = objects.clear_box_px[rows] * np.tile(scale, 2)
+        whole = np.hstack([np.minimum(whole, tight)[:, :2], np.maximum(whole, tight)[:, 2:]])
+        tight = np.where(visible[:, None] < 0.97, whole, tight)
+        size_px = tight[:, 2:] - tight[:, :2]
     loose_px = np.abs(rng.normal(0, style.looseness_px, (len(rows), 4)))
     xyxy = tight + (np.tile(_margin_px(size_px, style), 2) + loose_px) * (-1, -1, 1, 1)
     is_scaled = (scale != 1).any()

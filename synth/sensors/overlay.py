@@ -71,11 +71,9 @@ def _aim(ink: np.ndarray, rng: Generator) -> None:
 
 def with_overlay(picture: np.ndarray, text: bool, reticle: bool, rng: Generator) -> np.ndarray:
     """Mostly white, sometimes with a dark edge."""
-    ink, shade, edged = (
-        np.zeros_like(picture),
-        rng.choice([255, 255, 235, 200, 0]),
-        rng.random() < 0.35,
-    )
+    ink = np.zeros_like(picture)
+    shade = rng.choice([255, 255, 235, 200, 0])
+    edged = rng.random() < 0.35
     for is_wanted, draw, own in zip((text, reticle), (_write, _aim), rng.spawn(2), strict=True):
         if is_wanted:
             draw(ink, own)

@@ -53,10 +53,8 @@ def _trace(
 ) -> tuple[list[np.ndarray], tuple[float, ...]]:
     """An object's outlines in pixels, and its oriented box in cells: centre, sides and degrees."""
     left, top, right, bottom = cells
-    silhouette, start = (
-        np.empty((2 * (bottom - top), 2 * (right - left)), np.uint8),
-        (2 * left + 1, 2 * top + 1),
-    )
+    silhouette = np.empty((2 * (bottom - top), 2 * (right - left)), np.uint8)
+    start = (2 * left + 1, 2 * top + 1)
     _doubled(object_map, value, left, top, silhouette)
     found = cv2.findContours(silhouette, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=start)
     rings = [np.right_shift(ring, 1) for ring in found[0]]  # now along the cells' outer edges

@@ -17,9 +17,8 @@ from synth.world.scene import Scene
 from synth.world.vectors import unit
 from synth.world.viewpoint import Viewpoint, focal_px
 
-_LOWEST_TOP_RAY_DEG = (
-    14  # nearer the horizon, a drone's frame fills with objects too small to label
-)
+# Nearer the horizon, a drone's frame fills with objects too small to label.
+_LOWEST_TOP_RAY_DEG = 14
 _MOUNT_HEIGHTS_M = {"ground": (1, 2.2), "car": (1.2, 2.2), "pole": (3, 9), "building": (7, 40)}
 _TRIES = 25
 _PROBES = np.array([(x, y) for x in (-0.75, -0.25, 0.25, 0.75) for y in (-0.6, 0, 0.6)])
@@ -65,10 +64,8 @@ def from_the_air(
     """A drone's view, with the aim somewhere in it."""
     camera, fov_deg = config.camera, quantile(config.fov_deg, rng.random(), log=True)
     half = _half_frame(config, fov_deg)
-    pitches_deg, flattest_deg = (
-        camera.pitch_deg,
-        math.degrees(math.atan(half[1])) + _LOWEST_TOP_RAY_DEG,
-    )
+    pitches_deg = camera.pitch_deg
+    flattest_deg = math.degrees(math.atan(half[1])) + _LOWEST_TOP_RAY_DEG
     if pitches_deg[-1] > flattest_deg:
         pitches_deg = tuple(max(pitch_deg, flattest_deg) for pitch_deg in pitches_deg)
     pitch_deg, roll_deg = quantile(pitches_deg, rng.random()), rng.uniform(*camera.roll_deg)
@@ -93,17 +90,13 @@ def _from_a_tripod(
     """Watching the sky. Where the pitches allow, the horizon is mostly in or near the frame."""
     camera, fov_deg = config.camera, quantile(config.fov_deg, rng.random(), log=True)
     half_deg = math.degrees(math.atan(_half_frame(config, fov_deg)[1]))
-    low_deg, high_deg = (
-        max(camera.pitch_deg[0], -1.3 * half_deg),
-        min(camera.pitch_deg[-1], 0.5 * half_deg),
-    )
+    low_deg = max(camera.pitch_deg[0], -1.3 * half_deg)
+    high_deg = min(camera.pitch_deg[-1], 0.5 * half_deg)
     pitch_deg = quantile(camera.pitch_deg, rng.random())
     if low_deg < high_deg and rng.random() < 0.8:
         pitch_deg = rng.triangular(low_deg, low_deg + 0.4 * (high_deg - low_deg), high_deg)
-    altitude_m, roll_deg = (
-        quantile(camera.altitude_m, rng.random(), log=True),
-        rng.uniform(*camera.roll_deg),
-    )
+    altitude_m = quantile(camera.altitude_m, rng.random(), log=True)
+    roll_deg = rng.uniform(*camera.roll_deg)
     position_m = float(at_m[0]), float(at_m[1]), float(ground.height_m(*at_m[:2])) + altitude_m
     return Viewpoint(
         position_m,
@@ -209,7 +202,7 @@ def draw_viewpoint(
         else:
             view = _from_a_mount(config, scene, aim, mount, 1.6 * 1.2 ** max(attempt - 10, 0), rng)
         off_road = view.mount != mount and len(scene.lanes) > 0
-        tried.append((_blocked(config, obstacles, view, aim) + 0.31 * off_road, view))
+        tried.append((_blocked(config, obstacles, view, aim) + 2 * off_road, view))
         if tried[-1][0] < _MOST_BLOCKED:
             break
     return min(tried, key=lambda attempt: attempt[0])[1]

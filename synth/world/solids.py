@@ -191,10 +191,8 @@ class MeshBuilder:
         outward = cos * across[:, None] + sin * cross(axis, across)[:, None]
         offset = outward * np.reshape(radius, (-1, 1, 1))
         grid = np.empty((len(axis), 2, sides + 1, CORNER_COLUMNS), np.float32)
-        grid[:, 0, :, POINT], grid[:, 1, :, POINT] = (
-            first[:, None] + offset,
-            last[:, None] + offset * taper,
-        )
+        grid[:, 0, :, POINT] = first[:, None] + offset
+        grid[:, 1, :, POINT] = last[:, None] + offset * taper
         grid[..., NORMAL], grid[..., HEAT], grid[..., OPENNESS] = outward[:, None], heat, 1
         self.add(grid_triangles(grid), material)
         if capped:

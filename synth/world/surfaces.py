@@ -14,9 +14,9 @@ PATTERNS = get_args(Pattern)
 _SUBSTRATES_PER_MATERIAL = 4
 # What is drawn from a material's ranges, by how often an object's parts draw alike.
 _RANGES = {
-    **dict.fromkeys(("emissivity", "gloss", "evaporation", "offset_k", "body_share"), 0.7),
+    **dict.fromkeys(("emissivity", "gloss", "evaporation", "offset_k"), 0.7),
     **dict.fromkeys(("texture_k", "pattern_strength"), 0.7),
-    **dict.fromkeys(("indoor_share", "engine_k", "glow", "pattern_m", "bump"), 0.5),
+    **dict.fromkeys(("body_share", "indoor_share", "engine_k", "glow", "pattern_m", "bump"), 0.5),
 }
 SURFACE = np.dtype(
     [

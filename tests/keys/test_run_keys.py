@@ -166,3 +166,13 @@ def test_output__depth(trial):
 def test_output__temperature(trial):
     frame = trial("output.temperature=true", "time=03:00", "climate.air_temp_c=30").frame()
     assert np.median(frame.temperature_k) == pytest.approx(303, abs=12)
+
+
+def test_labels__hidden_parts(trial):
+    seen, whole = (
+        trial(f"labels.hidden_parts={choice}", "size=320x256", env="street").frame().ir.boxes
+        for choice in ("false", "true")
+    )
+    growth_px, hidden = (whole.size_px - seen.size_px).sum(1), seen.visible_fraction < 0.97
+    assert (growth_px[~hidden] == 0).all()
+    assert growth_px[hidden].min() >= 0 < growth_px[hidden].max()

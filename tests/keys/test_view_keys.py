@@ -164,3 +164,13 @@ def test_flyers__approach_chance(flocks):
     along = np.array(list(cosines(1)))
     assert along.min() < -0.9 < 0.9 < np.abs(along).min() <= along.max()
     assert np.abs(list(cosines(0))).min() < 0.7
+
+
+def test_camera__thin_out_px(trial):
+    def lengths_px(thin_px):
+        one = trial(f"camera.thin_out_px={thin_px}", "size=160x128", "modality=ir", **STREET)
+        return np.concatenate([one.frame(n).ir.boxes.size_px.max(1) for n in range(100, 106)])
+
+    every, thinned = lengths_px(0), lengths_px(20)
+    assert (thinned < 10).sum() < 0.6 * (every < 10).sum()
+    assert (thinned > 30).sum() >= (every > 30).sum() > 0

@@ -48,7 +48,8 @@ def test_night_is_dark_and_its_daylight_view_has_the_same_labels():
 
 def test_on_a_cold_night_people_are_warm_in_kelvin_and_bright_in_the_picture():
     options = ("time=03:00", "climate.air_temp_c=0", "output.temperature=true", "output.masks=true")
-    pair = frame("campus", *options, "classes=[person]", "camera.altitude_m=30")
+    square = ("classes=[person]", "camera.altitude_m=30", "world.lots=plaza", "world.people=3")
+    pair = frame("campus", *options, *square, "camera.aim_at_target=1", "thermal.sensor=xt2")
     people = pair.ir.mask > 0
     assert 260 < np.median(pair.temperature_k) < 280
     assert pair.temperature_k[people].mean() > np.median(pair.temperature_k) + 4

@@ -73,6 +73,7 @@ def test_half_hidden_people_are_labelled():
 def test_padding_and_limits_are_in_each_cameras_own_pixels():
     def thermal_boxes(size):
         overrides = ["thermal.size=160x128", "labels.padding_px=3", "world.size_m=100"]
+        overrides += ["world.lots=car_park", "world.vehicles=3", "camera.aim_at_target=1"]
         return next(synth.iter_frames("campus", size=size, overrides=overrides)).ir.boxes
 
     usual, beside_a_large_rgb = thermal_boxes("160x128"), thermal_boxes("640x512")

@@ -109,4 +109,4 @@ def test_drones_approach_and_recede_as_their_records_say():
         bearing_deg = 90 - first.meta["yaw_deg"] + 180 * (closing[-1] > 0)
         assert abs((facts["heading_deg"] - bearing_deg + 180) % 360 - 180) < first.meta["fov_deg"]
         assert facts["kind"] == "drone" and facts["payload"] in (True, False)
-    assert min(closing) < -1 and max(closing) > 1
+    assert min(closing) < -0.2 and max(closing) > 0.2

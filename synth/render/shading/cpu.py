@@ -32,12 +32,10 @@ def _split_row(rows: np.ndarray, samples: int, found: np.ndarray) -> int:
         if samples == 2:  # most pixels show one surface
             first, right = rows[0, left], left + unsigned(1)
             if (rows[0, right] == first) & (rows[1, left] == first) & (rows[1, right] == first):
-                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
-                    pixel,
-                    0,
-                    left,
-                    4,
-                )
+                found[count, 0] = pixel
+                found[count, 1] = 0
+                found[count, 2] = left
+                found[count, 3] = 4
                 count += unsigned(1)
                 continue
         start = count
@@ -80,20 +78,14 @@ def _shade_picture(
             surface, down = rows[line, x], unsigned(y - samples) + line
             f, i = (sky, unsigned(in_sky)) if surface == SKY else (solid, unsigned(in_solid))
             f["x"][i], f["y"][i] = f32(i32(x)), f32(i32(down))
-            f["pixel"][i], f["weight"][i] = (
-                first_pixel + found[row, 0],
-                f32(found[row, 3]) * per_sample,
-            )
-            f["surface"][i], f["hit"][i], f["nearness"][i] = (
-                surface,
-                stage.hits[down, x],
-                stage.nearness[down, x],
-            )
-            in_sky, in_solid, done = (
-                in_sky + (surface == SKY),
-                in_solid + (surface != SKY),
-                done + 1,
-            )
+            f["pixel"][i] = first_pixel + found[row, 0]
+            f["weight"][i] = f32(found[row, 3]) * per_sample
+            f["surface"][i] = surface
+            f["hit"][i] = stage.hits[down, x]
+            f["nearness"][i] = stage.nearness[down, x]
+            in_sky = in_sky + (surface == SKY)
+            in_solid = in_solid + (surface != SKY)
+            done = done + 1
         is_over = done == count and y == height
         if in_solid == CPU_WIDTH or (is_over and in_solid):
             shade_surfaces(stage, light, canvas, solid)

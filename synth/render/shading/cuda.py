@@ -36,10 +36,8 @@ def _lowered(function: Any) -> Any:
 @cache
 def _add_missing_ufuncs() -> None:
     """numba-cuda lacks three of the NumPy functions that the shared steps call."""
-    table, library = (
-        import_module("numba.cuda.ufuncs").ufunc_db(),
-        import_module("numba.cuda.libdevice"),
-    )
+    table = import_module("numba.cuda.ufuncs").ufunc_db()
+    library = import_module("numba.cuda.libdevice")
     for name in ("floor", "rint", "sqrt"):
         single, double = (_lowered(getattr(library, name + suffix)) for suffix in ("f", ""))
         table.setdefault(getattr(np, name), {"f->f": single, "d->d": double})
@@ -66,17 +64,13 @@ def shade_kernel(stage: Stage, light: SceneLight, canvas: Canvas, cover_side: fl
         if before:
             continue
         x, y = column * samples + sample % samples, row * samples + sample // samples
-        f["x"][0], f["y"][0], f["hit"][0], f["nearness"][0] = (
-            x,
-            y,
-            stage.hits[y, x],
-            stage.nearness[y, x],
-        )
-        f["surface"][0], f["held_surface"][0], f["weight"][0] = (
-            surfaces[sample],
-            -1,
-            alike / samples**2,
-        )
+        f["x"][0] = x
+        f["y"][0] = y
+        f["hit"][0] = stage.hits[y, x]
+        f["nearness"][0] = stage.nearness[y, x]
+        f["surface"][0] = surfaces[sample]
+        f["held_surface"][0] = -1
+        f["weight"][0] = alike / samples**2
         f["pixel"][0] = row * (stage.hits.shape[1] // samples) + column
         f["shadow_height_m"][0] = f["sun_now"][0] = f["sun_seen"][0] = 0
         if surfaces[sample] == SKY:

@@ -6,7 +6,7 @@ from synth.render import shelter
 from synth.render.compiled import f32, i32, inline, unsigned
 from synth.render.lighting import PATH_STEPS, PATH_STEPS_PER_ROOT_M, SKY_STEPS, SceneLight
 from synth.render.shading import taps
-from synth.render.shading.scalar import along, clamp, dot, fraction, get, mix
+from synth.render.shading.scalar import along, clamp, dot, fraction, get, mix, normalised
 from synth.render.shading.stage import Stage, SunShadows
 
 _SIDE, _MARGIN = f32(shelter.TEXELS), f32(shelter.MARGIN_SHARE)
@@ -16,10 +16,8 @@ _M_PER_LEVEL, _K_PER_LEVEL, _LAMPS_PER_LEVEL = (
     f32(1 / levels)
     for levels in (shelter.LEVELS_PER_M, shelter.LEVELS_PER_K, shelter.LEVELS_PER_LAMP)
 )
-_LAST_PATH_STEP, _PATH_STEPS_PER_ROOT_M = (
-    f32(PATH_STEPS - 1),
-    f32(PATH_STEPS_PER_ROOT_M),
-)
+_LAST_PATH_STEP = f32(PATH_STEPS - 1)
+_PATH_STEPS_PER_ROOT_M = f32(PATH_STEPS_PER_ROOT_M)
 _UNMAPPED_M = f32(-2e3)
 _LAST_SKY_STEP = f32(SKY_STEPS - 1)
 
@@ -45,12 +43,10 @@ def fetch_shelter(stage: Stage, f: np.void) -> None:
 @inline
 def apply_shelter(mark_strength: float, f: np.void) -> None:
     for i in range(len(f["x"])):
-        shares, marks, above_m, on_ground = (
-            f["shelter"],
-            f["marks"],
-            f["above_m"][i],
-            f["on_ground"][i],
-        )
+        shares = f["shelter"]
+        marks = f["marks"]
+        above_m = f["above_m"][i]
+        on_ground = f["on_ground"][i]
         over_low = clamp(above_m * 1.15)
         canopy_m = taps.level(marks, i, shelter.CANOPY) * _M_PER_LEVEL + _LOW_M
         over_high = clamp((above_m - 2.0) / (canopy_m - 2.0))
@@ -123,25 +119,21 @@ def look_around(light: SceneLight, f: np.void) -> None:
     for i in range(len(f["x"])):
         normal, ray, point_m = get(f["normal"], i), get(f["ray"], i), get(f["point_m"], i)
         # Of waves too far to make out, one sees mostly the sides that lean toward the camera.
-        facing = max(min(abs(dot(normal, ray)), 1.0), 1.5 * f["bump"][i] * f["on_ground"][i])
-        x, y, height = along(ray, normal, 2.0 * facing)
+        facing = min(max(abs(dot(normal, ray)), 1.5 * f["bump"][i] * f["on_ground"][i]), 1.0)
+        x, y, height = normalised(along(ray, normal, 2.0 * facing))
         bearing = 1.7 * x + 2.3 * y + 0.05 * (point_m[0] + point_m[1])
         ragged = abs(fraction(bearing) - 0.5) + abs(fraction(bearing * 3.7) - 0.5)
         skyline = (0.9 - f["openness"][i] * 0.85) * ragged * (1.0 - f["on_ground"][i])
         f["facing"][i], f["mirror_height"][i] = facing, height
         f["mirror_sky"][i] = clamp((height - skyline) * 14.0 + f["on_ground"][i]) * f["openness"][i]
         f["mirror_ground"][i] = clamp(-height * 14.0) * (1.0 - f["on_ground"][i])
-        f["glint"][i] = max(dot((x, y, height), light.sun), 0.0)
-        f["sky_step"][i], f["path_step"][i] = (
-            i32(sky_position(height)),
-            path_step(f["distance_m"][i]),
-        )
+        f["glint"][i] = clamp(dot((x, y, height), light.sun))
+        f["sky_step"][i] = i32(sky_position(height))
+        f["path_step"][i] = path_step(f["distance_m"][i])
     for i in range(len(f["x"])):
         sky, path = unsigned(f["sky_step"][i]), unsigned(f["path_step"][i])
         f["sky_there"][i] = mix(
             light.sky_by_height[sky, 0], light.sky_by_height[sky, 1], light.clouds.cover
         )
-        f["visible_path"][i], f["thermal_path"][i] = (
-            light.path_by_distance[path, 0],
-            light.path_by_distance[path, 1],
-        )
+        f["visible_path"][i] = light.path_by_distance[path, 0]
+        f["thermal_path"][i] = light.path_by_distance[path, 1]

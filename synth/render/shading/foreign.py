@@ -41,19 +41,15 @@ def _shade(
         for i in range(count):
             at = start + i
             ray = p.ray_m[at, 0], p.ray_m[at, 1], p.ray_m[at, 2]
-            f["surface"][i], f["distance_m"][i] = (
-                max(p.surface[at], 0),
-                max(np.sqrt(dot(ray, ray)), 1e-6),
-            )
+            f["surface"][i] = max(p.surface[at], 0)
+            f["distance_m"][i] = max(np.sqrt(dot(ray, ray)), 1e-6)
             put(f["ray"], i, scaled(ray, 1.0 / f["distance_m"][i]))
             put(f["point_m"], i, ray)
             put(f["normal"], i, (p.normal[at, 0], p.normal[at, 1], p.normal[at, 2]))
             f["sun_now"][i], f["sun_past"][i] = p.sun_now[at], p.sun_past[at]
-            f["openness"][i], f["heat"][i], f["stored_k"][i] = (
-                p.openness[at],
-                p.heat[at],
-                p.extra_k[at],
-            )
+            f["openness"][i] = p.openness[at]
+            f["heat"][i] = p.heat[at]
+            f["stored_k"][i] = p.extra_k[at]
         fetch_surfaces(surfaces, f)
         look_around(light, f)
         shade_thermal(light, f)

@@ -106,10 +106,8 @@ def fetch_meshes(stage: Stage, f: np.void) -> None:
         if hit < 0:
             continue
         drawn = stage.drawn[unsigned(hit // BLOCK_FACES)]
-        draw, face = (
-            stage.draws[unsigned(drawn["draw"])],
-            stage.faces[unsigned(drawn["first_face"] + hit % BLOCK_FACES)],
-        )
+        draw = stage.draws[unsigned(drawn["draw"])]
+        face = stage.faces[unsigned(drawn["first_face"] + hit % BLOCK_FACES)]
         thing, point_m = stage.placed[unsigned(draw["placed"])], get(f["point_m"], i)
         m, at, shift, scale = thing["inverse"], thing["position_m"], draw["shift_m"], thing["scale"]
         origin = f32(at[0]) + shift[0], f32(at[1]) + shift[1], f32(at[2])

@@ -23,19 +23,15 @@ def _find_clouds(stage: Stage, light: SceneLight, f: np.void) -> None:
         x, y, height = normalised(ray_through(stage.rays, f["x"][i], f["y"][i]))
         per_rise = 1.0 / (max(height, 0.0) + clouds.heaped)
         reach = clouds.repeats * per_rise * (1.0 + 6.0 * clouds.heaped)
-        u, v, blur = (
-            x * reach + clouds.shift,
-            y * reach,
-            stage.rays.pixel_angle * reach * per_rise * 0.6,
-        )
+        u = x * reach + clouds.shift
+        v = y * reach
+        blur = stage.rays.pixel_angle * reach * per_rise * 0.6
         taps.find_in_atlas(f["broad"], i, u, v, blur, _SIDE)
         u, v, blur = u * _FINER, v * _FINER, blur * _FINER
         taps.find_in_atlas(f["wear"], i, u, v, blur, _SIDE)
         taps.find_in_atlas(f["detail"], i, v * _FINER, u * _FINER, blur * _FINER, _SIDE)
-        f["mirror_height"][i], f["path_step"][i] = (
-            height,
-            path_step(150.0 / (max(height, 0.0) + 0.01)),
-        )
+        f["mirror_height"][i] = height
+        f["path_step"][i] = path_step(150.0 / (max(height, 0.0) + 0.01))
     for i in range(len(f["x"])):
         taps.fetch(f["broad"], i, stage.clouds, PATTERN_TEXELS + 1, 0)
         taps.fetch(f["wear"], i, stage.clouds, PATTERN_TEXELS + 1, 0)
@@ -54,10 +50,8 @@ def shade_sky(stage: Stage, light: SceneLight, f: np.void) -> None:
     for i in range(len(f["x"])):
         position, table = sky_position(f["mirror_height"][i]), light.sky_by_height
         row, share, one = unsigned(i32(position)), position - np.floor(position), unsigned(1)
-        clear, cloudy = (
-            mix(table[row, 0], table[row + one, 0], share),
-            mix(table[row, 1], table[row + one, 1], share),
-        )
+        clear = mix(table[row, 0], table[row + one, 0], share)
+        cloudy = mix(table[row, 1], table[row + one, 1], share)
         f["radiance"][i] = mix(
             clear, cloudy, f["cloud"][i] * min(0.86 - 0.035 * f["cloud_lit"][i], 1.0)
         )

@@ -21,10 +21,8 @@ def surface_table(
     for name in (*_COPIED, "pattern", "pattern_strength", "bump"):
         table[name] = rows[name]
     table["glow"] = rows["glow"] / np.maximum(rows["colour"].max(1), 0.01)
-    table["texture_cos"], table["texture_sin"] = (
-        np.cos(rows["texture_turn"]),
-        np.sin(rows["texture_turn"]),
-    )
+    table["texture_cos"] = np.cos(rows["texture_turn"])
+    table["texture_sin"] = np.sin(rows["texture_turn"])
     table["wear_strengths"], table["pattern_per_m"] = rows["texture"], 1 / rows["pattern_m"]
     is_water = (rows["pattern"] == PATTERNS.index("ripples")) & (rows["gloss"] > 0)
     table["bump"][is_water] *= min(0.4 + 0.25 * conditions.wind_m_s, 2.5)

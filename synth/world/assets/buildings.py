@@ -44,11 +44,9 @@ def _pitched_roof(
     eaves_m: float,
     cover: str,
 ) -> None:
-    x, y, ridge_m = (
-        length_m / 2 + 0.4,
-        width_m / 2 + 0.4,
-        eaves_m + width_m * rng.uniform(0.15, 0.4),
-    )
+    x = length_m / 2 + 0.4
+    y = width_m / 2 + 0.4
+    ridge_m = eaves_m + width_m * rng.uniform(0.15, 0.4)
     hip_m = min(x, y) * 0.9 * (rng.random() < 0.4)
     slope = np.array(
         [(-x, -y, eaves_m), (x, -y, eaves_m), (x - hip_m, 0, ridge_m), (hip_m - x, 0, ridge_m)]

@@ -43,11 +43,9 @@ def _rotors(builder: MeshBuilder, hubs: np.ndarray, arm_m: float, rng: Generator
 
 
 def _skids(builder: MeshBuilder, rng: Generator) -> None:
-    drop_m, splay, radius_m = (
-        rng.uniform(0.26, 0.42),
-        rng.uniform(1.2, 1.8),
-        rng.uniform(0.01, 0.02),
-    )
+    drop_m = rng.uniform(0.26, 0.42)
+    splay = rng.uniform(1.2, 1.8)
+    radius_m = rng.uniform(0.01, 0.02)
     tops = np.array([(x, y, -0.03) for x in (-0.1, 0.1) for y in (-0.11, 0.11)])
     feet = tops * (splay, splay, 0) - (0, 0, drop_m)
     builder.tube([*tops, *feet[:2]], [*feet, *feet[2:]], radius_m, "drone_gear", 4)

@@ -50,11 +50,9 @@ def mountain(rng: Generator, material: str, rugged: bool) -> Mesh:
 
 def pylon(rng: Generator) -> Mesh:
     """A lattice tower, with 200 m of cable ahead of it."""
-    builder, height_m, shares = (
-        MeshBuilder(),
-        rng.uniform(22, 45),
-        np.linspace(0, 1, 8)[:, None, None],
-    )
+    builder = MeshBuilder()
+    height_m = rng.uniform(22, 45)
+    shares = np.linspace(0, 1, 8)[:, None, None]
     square = np.array([(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)])
     legs = square * (0.4 + 3 * (1 - shares) ** 2) + shares * (0, 0, height_m)
     builder.tube(legs[:-1], legs[1:], 0.1, "bare_metal", 3)

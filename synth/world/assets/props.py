@@ -38,15 +38,11 @@ def garden_lamp(rng: Generator) -> Mesh:
 
 
 def floodlight(rng: Generator) -> Mesh:
-    height_m, lamps, size = (
-        rng.uniform(5, 12),
-        rng.integers(2, 6),
-        rng.uniform(0.2, (0.6, 0.4, 0.55)),
-    )
-    builder, step_m = (
-        pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES))),
-        size[1] + rng.uniform(0.08, 0.3),
-    )
+    height_m = rng.uniform(5, 12)
+    lamps = rng.integers(2, 6)
+    size = rng.uniform(0.2, (0.6, 0.4, 0.55))
+    builder = pole(height_m, rng.uniform(0.05, 0.12), str(rng.choice(_POLES)))
+    step_m = size[1] + rng.uniform(0.08, 0.3)
     builder.box((0, 0, height_m - 0.3), (0.08, lamps * step_m, 0.08), "painted_metal")
     for row_m in (0, size[0] + 0.15)[: rng.integers(1, 3)]:
         for lamp in range(lamps):
@@ -94,7 +90,7 @@ def heap(rng: Generator) -> Mesh:
     """Bags, planters, tools, covered machines: odds and ends of no fixed shape."""
     builder, reach_m = MeshBuilder(), rng.uniform(0.15, 0.7)
     for _ in range(rng.integers(1, 6)):
-        material = str(rng.choice([*_CASINGS, "tarpaulin", "tarpaulin", "shrub", "machinery"]))
+        material = str(rng.choice([*_CASINGS, "tarpaulin", "tarpaulin", "shrub", "junk"]))
         size = rng.uniform(0.3, 1.2, 3) * (reach_m + 0.15)
         centre = np.append(rng.normal(0, (reach_m, reach_m / 2)), size[2] / 2)
         if rng.random() < 0.45:
@@ -103,6 +99,27 @@ def heap(rng: Generator) -> Mesh:
             builder.box(centre, size, material, pitch=rng.choice([0, 0, 0.5]))
         else:
             builder.tube(centre * (1, 1, 0), centre + rng.normal((0, 0, 0.8), 0.4), 0.06, material)
+    return builder.build()
+
+
+def stack(rng: Generator) -> Mesh:
+    """Crates, pipes, drums or sacks, in rows and layers."""
+    builder, size = MeshBuilder(), rng.uniform((0.2, 0.2, 0.15), (1.2, 0.8, 0.7))
+    counts = rng.integers(1, (5, 4, 5))
+    centres = (
+        np.indices(counts).reshape(3, -1).T - (counts - 1) * (0.5, 0.5, 0) + (0, 0, 0.5)
+    ) * size
+    centres += rng.normal(0, 0.05, centres.shape)
+    style, which = rng.integers(3), rng.integers(3, size=len(centres))
+    for number, material in enumerate(rng.choice([*_CASINGS, "tarpaulin", "junk", "junk"], 3)):
+        own = centres[which == number]
+        if style == 0:
+            builder.box(own, size * rng.uniform(0.6, 0.95), str(material))
+        elif style == 1:
+            builder.blob(own, size * 0.6, str(material), 5)
+        elif len(own):
+            half = size * rng.permutation([0.5, 0, 0]) * (3, 3, 1)
+            builder.tube(own - half, own + half, size.min() * 0.4, str(material), 6, capped=True)
     return builder.build()
 
 

@@ -32,8 +32,10 @@ def _gait(pose: str, roam_m: float, pace: float = 1.0) -> Motion:
 
 
 def add_person(site: Site, at: Point, pose: str, yaw: float, roam_m: float = 4.0) -> None:
-    height = site.rng.uniform(0.65, 0.85) if site.chance(0.04) else site.rng.uniform(0.92, 1.1)
-    site.cast.place(person(site, pose), at, yaw, height, motion=_gait(pose, roam_m))
+    height = site.rng.uniform(0.6, 0.85) if site.chance(0.06) else site.rng.uniform(0.92, 1.1)
+    girth = height**0.6 * site.rng.uniform(0.95, 1.2)  # children are stockier
+    scale = height if pose in ("lie", "curl") else (girth, girth, height)
+    site.cast.place(person(site, pose), at, yaw, scale, motion=_gait(pose, roam_m))
 
 
 def add_company(site: Site, at: Point, pose: str, course: float | None) -> None:

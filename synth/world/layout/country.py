@@ -71,8 +71,9 @@ def mountain(site: Site) -> None:
     ragged = tiling_noise(rng, terrain.RUGGED_CELLS, 0.8)
     steepness = np.hypot(*slopes(land.heights_m, land.size_m)) + 0.1 * ragged
     land.reserve_where(steepness - _CLIFF_SLOPE)
+    snow_cover, site.lot_snow_chance = site.lot_snow_chance, 0  # here it lies by the slope
     _lay_out(site, site.rng.randint(0, 1), (0.6, 1.4))
-    if snow_cover := site.conditions.snow_cover:
+    if snow_cover:
         lying = tiling_noise(rng, terrain.RUGGED_CELLS, 1.4) - 2 * steepness
         land.paint_where(land.surface("snow"), 3 * (lying - np.quantile(lying, 1 - snow_cover)))
     land.paint_where(land.surface("cliff"), 8 * (steepness - _CLIFF_SLOPE))

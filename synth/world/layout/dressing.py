@@ -13,7 +13,7 @@ _BORDER_M = 4.0  # the length of one piece of hedge, fence or barrier
 
 def open_ground(site: Site, material: str) -> int:
     """A surface of this material, unless it lies under snow."""
-    return site.land.surface("snow" if site.chance(site.conditions.snow_cover) else material)
+    return site.land.surface("snow" if site.chance(site.lot_snow_chance) else material)
 
 
 def lawn(site: Site) -> int:

@@ -42,6 +42,7 @@ class Site:
         self.lamps_lit = rng.uniform(*config.visible.lamps_lit) * (conditions.sun[2] < 0.03)
         # Cars that stood in the same weather have much the same history.
         self.car_soak_k = rng.uniform(-1, 3) if conditions.night else rng.uniform(-1, 8)
+        self.lot_snow_chance = conditions.snow_cover
         self.tile = Plot(complex(world.size_m, world.size_m) / 2, world.size_m, world.size_m)
         self.land = Land(world.size_m, self.rng)
         self.cast = Casting(config, split, user_assets, self.rng)

@@ -135,7 +135,8 @@ def _block(site: Site, town: _Town, block: Plot) -> None:
     verge_m, pavement_m = rng.choice((0, 0, 1.5, 2.5)), rng.uniform(2.2, 4.5) + town.busy
     paving = land.surface(rng.choice(("paving", "paving", "concrete", "asphalt")))
     if verge_m:
-        land.paint(dressing.lawn(site), block.outline(corner_m))
+        verge = land.surface("rubble") if site.chance(0.2) else dressing.lawn(site)
+        land.paint(verge, block.outline(corner_m))
     land.paint(paving, block.inset(verge_m).outline(corner_m))
     land.stroke(land.surface("kerb"), block.outline(corner_m), 0.25, closed=True)
     fill_with_lots(site, block.inset(verge_m + pavement_m), rng.uniform(45, 75))

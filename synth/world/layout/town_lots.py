@@ -160,3 +160,17 @@ def plaza(site: Site, plot: Plot) -> None:
         actors.add_crowd(site, Plot(plot.inset(6).anywhere(rng), 9, 6, site.heading()), 0.3)
     populate(site, plot, "town", times=1.5)
     populate(site, plot, "plaza")
+
+
+def works(site: Site, plot: Plot) -> None:
+    """A building site or a yard: rubble, stores and machines behind a fence."""
+    rng, land = site.rng, site.land
+    dressing.pave(site, plot, "soil", "gravel", "concrete")
+    for _ in range(rng.randint(3, 9)):
+        patch = Plot(plot.inset(6).anywhere(rng), rng.uniform(5, 25), rng.uniform(2, 9), plot.yaw)
+        land.paint(land.surface("rubble"), patch.blot(rng))
+    for strip in plot.edges(2):
+        if site.chance(0.5):
+            land.paint(land.surface("rubble"), strip.outline())
+        dressing.add_border(site, strip, rng.choice(("fence", "barrier")))
+    populate(site, plot, "works", "town")
