@@ -193,7 +193,7 @@ def draw_viewpoint(
     """A view that is mostly blocked is drawn again."""
     mount, tried = pick(rng, config.camera.mount), []
     for attempt in range(_TRIES):
-        if attempt % 5 == 0 or mount == "ground":
+        if attempt % 5 == 0 or mount in ("ground", "car"):
             aim = _draw_aim(config, scene, obstacles, rng)
         if mount == "drone":
             view = from_the_air(config, scene.ground, aim, rng.uniform(0, 360), rng)

@@ -169,8 +169,9 @@ def test_output__temperature(trial):
 
 
 def test_labels__hidden_parts(trial):
+    crowded = "size=320x256", "world.people=4", "world.lots=plaza", "camera.mount=ground"
     seen, whole = (
-        trial(f"labels.hidden_parts={choice}", "size=320x256", env="street").frame().ir.boxes
+        trial(f"labels.hidden_parts={choice}", *crowded, env="street").frame().ir.boxes
         for choice in ("false", "true")
     )
     growth_px, hidden = (whole.size_px - seen.size_px).sum(1), seen.visible_fraction < 0.97

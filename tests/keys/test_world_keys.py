@@ -173,3 +173,8 @@ def test_densities_multiply_numbers(trial, key):
     none, few, many = (sum(kinds[t.kind].role in roles for t in one.things()) for one in trials)
     assert none == 0
     assert many > max(2 * few, 5)
+
+
+def test_a_mountain_has_its_share_of_snow(trial):
+    settings = "climate={snow_cover: 0.5, air_temp_c: -10}", "world.relief_m=5"
+    assert cover_of(trial(*settings, env="wilderness"))["snow"] == pytest.approx(0.5, abs=0.1)

@@ -99,3 +99,10 @@ def test_a_moonless_night_is_dark_but_not_black():
     )
     index = next(n for n in range(10) if not frames.exposure(n).conditions.moonlight)
     assert 3 < frames.frame(index).rgb.image.mean() < 50
+
+
+def test_the_suns_glitter_on_a_rough_sea_stays_in_bounds():
+    sea = ["world.size_m=100", "climate={weather: clear, wind_m_s: 10}", "time=17:00", "size=48x40"]
+    view = ["camera={altitude_m: 8, pitch_deg: 12, fov_deg: 90}", "frames_per_scene=100"]
+    frames = EmbeddedFrames(load_config("coast", [*sea, *view, "climate.season=summer"]), 0)
+    assert max(frames.exposure(n).buffers["rgb"].rgb.max() for n in range(100, 110)) < 15
