@@ -107,7 +107,7 @@ def stack(rng: Generator) -> Mesh:
     builder, size = MeshBuilder(), rng.uniform((0.2, 0.2, 0.15), (1.2, 0.8, 0.7))
     counts = rng.integers(1, (5, 4, 5))
     centres = (
-        np.indices(counts).reshape(3, -1).T - (counts - 1) * (0.5, 0.5, 0) + (0, 0, 0.5)
+        np.indices(counts.tolist()).reshape(3, -1).T - (counts - 1) * (0.5, 0.5, 0) + (0, 0, 0.5)
     ) * size
     centres += rng.normal(0, 0.05, centres.shape)
     style, which = rng.integers(3), rng.integers(3, size=len(centres))
