@@ -48,9 +48,13 @@ def cpu_threads(count: int | None) -> Iterator[None]:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+    """Whether it computes in bfloat16 itself. Where it is emulated, float32 is quicker."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """Use bfloat16 on the CUDA cards that have it. It needs no loss scaling."""
-    return torch.autocast("cuda", torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)
+    """Use bfloat16 where the device has it. It needs no loss scaling."""
+    kind = "cuda" if device.type == "cuda" else "cpu"
+    return torch.autocast(kind, torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)

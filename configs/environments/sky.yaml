@@ -23,16 +23,26 @@ world:
   animals: 0
   boats: [0, 0.3]
   trees: [0.15, 0.6]
-  clutter: [0.02, 0.12]
+  clutter: [0.1, 0.8]
 flyers:
   count: [1, 4]
 clip: {camera_speed_m_s: 0, camera_turn_deg_s: [-0.5, 0.5]}
 thermal:
   sensor:  # cameras that watch the sky have long lenses, and often write on the picture
+    blur_px: [0.35, 0.55, 1]
+    defocus_px: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2.5]
+    smear_px: [0, 0, 0.3, 1.2]
+    upscale: [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2]
+    interlace_px: 0
+    video_blur_px: [0, 0.2, 0.7]
+    detail_gain: [1, 1, 1.2, 1.9]
+    detail_levels: [0, 0, 10, 45]
+    codec_quality: [40, 75, 95]
+    max_gain_per_k: [8, 22, 40, 75]
     far_blur_px: [0, 0, 0, 1, 5]
-    local_contrast: [0, 0, 0.5, 1]
+    local_contrast: [0, 0.1, 0.7, 1]
     vignette_k: [-1, 0, 0, 1, 5]
     rings_k: [0, 0, 0, 0.4]
-    text_chance: 0.35
-    reticle_chance: 0.25
-labels: {min_size_px: 1}
+    text_chance: 0.25
+    reticle_chance: 0.2
+labels: {min_size_px: 1, min_visible: 0.4}

@@ -13,7 +13,7 @@ world:
   size_m: 160
   lots: {shops: 5, offices: 2.5, houses: 1.5, car_park: 2, park: 2, plaza: 2.5, courts: 0.5, works: 1.2}
   backdrop: {open_land: 2, skyline: 1}
-  people: [0.15, 0.45, 1]
+  people: [0.1, 0.3, 0.7]
   vehicles: [0.4, 1.3]
   trees: [0.2, 1.1]
   clutter: [0.4, 1.4]
@@ -25,4 +25,4 @@ thermal:
     video_blur_px: [0, 0.2, 0.7]
     max_gain_per_k: [9, 22, 40, 75]
     linear_share: [0, 0.15, 0.4, 1]
-labels: {min_size_px: 8, min_visible: 0.25, hidden_parts: true}
+labels: {min_size_px: 8, min_visible: 0.35, min_contrast: 10, hidden_parts: true}

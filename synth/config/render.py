@@ -49,15 +49,15 @@ class Clip(Section):
 class LabelStyle(Section):
     """Lengths are in the pixels of the camera that is being labelled."""
 
-    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.5  # on each side
-    padding_share: Annotated[float, Field(ge=0, le=2)] = 0.05  # of the box's size, on each side
+    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.4  # on each side
+    padding_share: Annotated[float, Field(ge=0, le=2)] = 0.03  # of the box's size, on each side
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this
     hidden_parts: bool = False  # whether a box also covers what is hidden of its object
     # An object that falls short of any of these is an ignore region.
     min_size_px: Annotated[float, Field(ge=0)] = 3
     min_visible: Fraction = 0.15
-    max_truncation: Fraction = 0.85
+    max_truncation: Fraction = 0.7
     min_contrast: Annotated[float, Field(ge=0, le=255)] = 7  # grey levels, beyond the noise
 
 

@@ -89,11 +89,11 @@ class Flyers(Section):
 
     mix: Weights[Literal["bird", "drone"]] = {"bird": 1, "drone": 1}
     count: Annotated[Span, within(0, 100)] = (0, 0)
-    bird_span_px: Annotated[Spread, within(1, 1000)] = (3, 8, 14, 40)
-    drone_span_px: Annotated[Spread, within(1, 1000)] = (5, 12, 24, 70)
-    swarm_chance: Fraction = 0.1
+    bird_span_px: Annotated[Spread, within(1, 1000)] = (2, 4, 7.5, 30)
+    drone_span_px: Annotated[Spread, within(1, 1000)] = (5, 9.5, 17, 60)
+    swarm_chance: Fraction = 0.06
     swarm_size: Annotated[Span, within(2, 100)] = (4, 14)
-    payload_chance: Fraction = 0.2
+    payload_chance: Fraction = 0.12
     approach_chance: Fraction = 0.5  # that a drone flies toward the camera or away from it
 
 

@@ -3,11 +3,11 @@
 import torch
 
 from cyclegan import devices
-from cyclegan.devices import has_bfloat16
+from cyclegan.devices import mixed_precision
 from cyclegan.errors import TranslatorError
 from synth.core.errors import as_synth_error
 
-__all__ = ["has_bfloat16", "pick_devices"]
+__all__ = ["mixed_precision", "pick_devices"]
 
 
 def pick_devices(name: str | int | None = None) -> list[torch.device]:

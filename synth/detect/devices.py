@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from synth.core.devices import has_bfloat16
+from synth.core.devices import mixed_precision
 
 
 def to_network(images: Tensor, device: torch.device) -> Tensor:
@@ -48,8 +48,7 @@ def recorded_for_training(network: nn.Module, images: Tensor) -> Any:
     before = [buffer.clone() for buffer in network.buffers()]
     # Recording uses a stream of its own. Autograd synchronises with it, and says so each run.
     warnings.filterwarnings("ignore", "The AccumulateGrad node's stream")
-    mixed = has_bfloat16(images.device)
-    with torch.autocast("cuda", torch.bfloat16, enabled=mixed, cache_enabled=False):
+    with mixed_precision(images.device):
         # Wrapped, because recording replaces the `forward` of the module that it is given.
         graphed = torch.cuda.make_graphed_callables(nn.Sequential(network), (images,))
     for buffer, value in zip(network.buffers(), before, strict=True):

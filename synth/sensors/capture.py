@@ -57,21 +57,23 @@ def _flat_picture(buffers: Buffers, size_px: tuple[int, int], season: str) -> Th
 def capture(exposure: Exposure, config: RenderConfig, seed: int, index: int) -> Frame:
     (buffers, rig, conditions, view), (scene, shot) = exposure, slot_of(config, index)
     pictures: dict[Modality, np.ndarray] = {}
-    temp_k = None
+    temp_k, overlays = None, dict[Modality, np.ndarray | None]()
     if "rgb" in buffers:
         noise = generator(seed, index, "visible noise")
         picture = develop_visible(buffers["rgb"], rig.visible, noise)
         pictures["rgb"] = with_rain(picture, noise) if conditions.wet else picture
     if "ir" in buffers and config.thermal.model == "flat":
-        pictures["ir"], temp_k = _flat_picture(buffers["ir"], config.ir_size, conditions.season)
+        pictures["ir"], temp_k, _ = _flat_picture(buffers["ir"], config.ir_size, conditions.season)
     elif "ir" in buffers:
         noise = generator(seed, index, "thermal noise")
-        pictures["ir"], temp_k = develop_thermal(buffers["ir"], rig.thermal, noise)
+        pictures["ir"], temp_k, overlays["ir"] = develop_thermal(buffers["ir"], rig.thermal, noise)
 
     views, left_out, shapes_of = {}, {}, cache(find_silhouettes)
     for name, picture in pictures.items():
         own, rng = buffers[name], generator(seed, index, "labels")
-        boxes, left_out[name] = label_picture(picture, own, shapes_of(own), config.labels, rng)
+        boxes, left_out[name] = label_picture(
+            picture, own, shapes_of(own), config.labels, rng, overlays.get(name)
+        )
         mask = instance_mask(own, rig.geometry[name].size_px) if config.output.masks else None
         views[name] = View(picture, boxes, mask)
 

@@ -15,6 +15,7 @@ from synth.sensors.silhouettes import Silhouettes
 _THINNEST_PX = 0.5  # the mean width of an object that is just long enough to label
 # A few pixels of something that is mostly hidden could be anything.
 _MOSTLY_HIDDEN, _TELLING_PX = 0.45, 24
+_MOST_OVERWRITTEN = 0.15  # share of a box under burnt-in text, whose strokes look like the object
 
 
 def _margin_px(sides_px: np.ndarray, style: LabelStyle) -> np.ndarray:
@@ -36,8 +37,19 @@ def _turned_corners(
     return (np.dstack([turned.real, turned.imag]) + centre[:, None]) * scale
 
 
+def _overwritten(overlay: np.ndarray, xyxy: np.ndarray) -> np.ndarray:
+    corners = (xyxy + (-1, -1, 2, 2)).clip(0).astype(int).tolist()
+    covered = [overlay[y1:y2, x1:x2].mean() / 255 for x1, y1, x2, y2 in corners]
+    return np.greater(covered, _MOST_OVERWRITTEN)
+
+
 def label_picture(
-    picture: np.ndarray, buffers: Buffers, shapes: Silhouettes, style: LabelStyle, rng: Generator
+    picture: np.ndarray,
+    buffers: Buffers,
+    shapes: Silhouettes,
+    style: LabelStyle,
+    rng: Generator,
+    overlay: np.ndarray | None = None,
 ) -> tuple[Boxes, Counter[str]]:
     """A row for each object in view, and how many became ignore regions for each reason."""
     objects, rows, (height, width) = buffers.objects, shapes.rows, picture.shape[:2]
@@ -55,6 +67,8 @@ def label_picture(
         reasons["hidden"] = visible < style.min_visible
         if style.min_visible:
             reasons["hidden"] |= (visible < _MOSTLY_HIDDEN) & (area_px < _TELLING_PX)
+    if overlay is not None:
+        reasons["hidden"] = reasons.get("hidden", False) | _overwritten(overlay, tight)
     reasons["small"] = (size_px.max(1) < style.min_size_px) | (
         area_px < _THINNEST_PX * style.min_size_px
     )

@@ -69,16 +69,16 @@ def _aim(ink: np.ndarray, rng: Generator) -> None:
         ]
 
 
-def with_overlay(picture: np.ndarray, text: bool, reticle: bool, rng: Generator) -> np.ndarray:
-    """Mostly white, sometimes with a dark edge."""
+def with_overlay(
+    picture: np.ndarray, text: bool, reticle: bool, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mostly white, sometimes with a dark edge. Also gives how much of each pixel it covers."""
     ink = np.zeros_like(picture)
     shade = rng.choice([255, 255, 235, 200, 0])
     edged = rng.random() < 0.35
     for is_wanted, draw, own in zip((text, reticle), (_write, _aim), rng.spawn(2), strict=True):
         if is_wanted:
             draw(ink, own)
-    if edged:
-        picture = cv2.multiply(
-            picture, cv2.bitwise_not(cv2.dilate(ink, np.ones((3, 3), np.uint8))), scale=1 / 255
-        )
-    return cv2.addWeighted(cv2.multiply(picture, ~ink, scale=1 / 255), 1, ink, shade / 255, 0)
+    cover = cv2.dilate(ink, np.ones((3, 3), np.uint8)) if edged else ink
+    behind = cv2.multiply(picture, ~cover, scale=1 / 255)
+    return cv2.addWeighted(behind, 1, ink, shade / 255, 0), cover

@@ -19,6 +19,7 @@ from synth.sensors.overlay import with_overlay
 class ThermalPicture(NamedTuple):
     grey: np.ndarray  # white-hot uint8
     temperature_k: np.ndarray  # as the array measured it, at the array's size
+    overlay: np.ndarray | None = None  # uint8: how much of each pixel burnt-in signs cover
 
 
 def _interlaced(picture: np.ndarray, shift_px: int) -> np.ndarray:
@@ -29,21 +30,23 @@ def _interlaced(picture: np.ndarray, shift_px: int) -> np.ndarray:
     return combed
 
 
-def as_video(grey: np.ndarray, camera: ThermalCamera) -> np.ndarray:
-    """From the camera's grey levels to the picture that a recorder keeps."""
+def as_video(grey: np.ndarray, camera: ThermalCamera) -> tuple[np.ndarray, np.ndarray | None]:
+    """From the camera's grey levels to the picture that a recorder keeps, and its overlay."""
+    overlay = None
     picture = cv2.convertScaleAbs(blur(resized(grey, camera.size_px), camera.video_blur_px))
     if shift_px := round(camera.interlace_px):
         picture = _interlaced(picture, shift_px)
     if camera.text or camera.reticle:
-        picture = with_overlay(
+        picture, overlay = with_overlay(
             picture, camera.text, camera.reticle, generator(camera.seed, 0, "overlay")
         )
     if (quality := round(camera.codec_quality)) < 100:
         encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         picture = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
-    return picture
+    return picture, overlay
 
 
 def develop_thermal(buffers: Buffers, camera: ThermalCamera, noise: Generator) -> ThermalPicture:
     temp_k = measure_temperature_k(light_on_array(buffers, camera), camera, noise)
-    return ThermalPicture(as_video(grey_levels(temp_k, camera, noise), camera), temp_k)
+    grey, overlay = as_video(grey_levels(temp_k, camera, noise), camera)
+    return ThermalPicture(grey, temp_k, overlay)

@@ -27,7 +27,7 @@ def measure(radiance, moment=1, **settings):
 
 def display(temp_k, preset="ideal", **settings):
     own = camera(preset, **settings)
-    return as_video(grey_levels(np.float32(temp_k), own, np.random.default_rng(1)), own)
+    return as_video(grey_levels(np.float32(temp_k), own, np.random.default_rng(1)), own)[0]
 
 
 def test_an_ideal_camera_reports_the_truth():

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 
-from synth.core.devices import has_bfloat16
+from synth.core.devices import mixed_precision
 from synth.detect import devices
 from synth.detect.networks import Network, load_into
 from synth.detect.recipe import TrainingRecipe
+from synth.detect.training.depthwise import quicken_depthwise
 
 MAX_GRADIENT_NORM = 10.0
 LAST_RATE_SHARE = 0.01
@@ -57,6 +58,7 @@ class Learner:
     ) -> None:
         self.network, self.recipe, self.device = network.to(device).train(), recipe, device
         self.average = MovingAverage(network, recipe.average_decay, AVERAGE_RAMP_STEPS)
+        quicken_depthwise(network)
         self._loss, self._warm_up_share = network.make_loss(recipe.box_weight), warm_up_share
         self._optimizer = _make_optimizer(network, recipe, device)
         self._forward: Any = network
@@ -73,10 +75,7 @@ class Learner:
                 devices.recorded_for_training(self.network, images),
                 False,
             )
-        if has_bfloat16(self.device):
-            with torch.autocast("cuda", torch.bfloat16):
-                outputs = self._forward(images)
-        else:
+        with mixed_precision(self.device):
             outputs = self._forward(images)
         losses = self._loss(outputs, batch)
         (torch.stack(list(losses.values())).sum() * self.recipe.batch).backward()

@@ -53,7 +53,7 @@ def _skids(builder: MeshBuilder, rng: Generator) -> None:
 
 def drone(rng: Generator, payload: bool) -> Mesh:
     """A moulded quadcopter on skids, a flat folding one, or a larger frame of tubes."""
-    builder, style = MeshBuilder(), rng.choice(3, p=(0.36, 0.34, 0.3))
+    builder, style = MeshBuilder(), rng.choice(3, p=(0.35, 0.45, 0.2))
     rotors = int(rng.choice([4, 4, 6, 6, 8])) if style == 2 else 4
     angle = (np.arange(rotors) + 0.5) * 2 * np.pi / rotors
     hubs = 0.47 * np.stack([np.cos(angle), np.sin(angle), 0 * angle + rng.uniform(0, 0.16)], -1)
@@ -68,10 +68,10 @@ def drone(rng: Generator, payload: bool) -> Mesh:
     builder.box(battery, body * (1.3, 1.1, 1.2), "drone_battery")
     _rotors(builder, hubs, rng.uniform(*((0.05, 0.075), (0.02, 0.04), (0.018, 0.04))[style]), rng)
     gimbal = np.array([body[0] * 0.8, 0, -0.06] if style == 1 else [0.03, 0, -body[2] - 0.1])
-    if rng.random() < 0.8:
+    if rng.random() < 0.6:
         builder.tube((0, 0, 0), gimbal, 0.025, "drone_gear", 4)
         builder.blob(gimbal, [rng.uniform(0.045, 0.085)] * 3, "drone_battery", 6)
-    if style == 1 or rng.random() < 0.2:
+    if style == 1 or rng.random() < 0.35:
         legs = hubs[: 2 if style == 1 else rotors] if style != 1 else hubs[hubs[:, 0] > 0]
         builder.tube(legs, legs - (0, 0, rng.uniform(0.1, 0.2)), 0.02, "drone_gear", 4, 0.6)
     else:

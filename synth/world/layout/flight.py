@@ -18,6 +18,8 @@ from synth.world.viewpoint import Viewpoint
 _SPAN_M = {"bird": (0.3, 1.3), "drone": (0.3, 0.9)}
 _SPEED_M_S = {"bird": (4, 10), "drone": (0, 5)}
 _CLEARANCE_M = 3.0
+_HIGH_CHANCE = {"bird": 0.95, "drone": 0.6}
+_SKYLINE_SHARE = 0.15  # of the picture's height, above the horizon
 
 
 def _shape(cast: Casting, config: RenderConfig, kind: str, rng: Random) -> Asset:
@@ -27,14 +29,16 @@ def _shape(cast: Casting, config: RenderConfig, kind: str, rng: Random) -> Asset
 
 
 def _sight_line(
-    config: RenderConfig, view: Viewpoint, ground: Ground, range_m: float, rng: Random
+    config: RenderConfig, view: Viewpoint, ground: Ground, range_m: float, high: bool, rng: Random
 ) -> np.ndarray:
-    """Where in the picture a flock is, from its centre: anywhere that is above the ground."""
+    """Where in the picture a flock is, from its centre: above the ground, or `high` in the sky."""
     size_px, focal_px = np.array(config.ir_size), view.focal_px(config.ir_size[0])
     for attempt in range(8):
         at_px = size_px * (rng.uniform(-0.47, 0.47), rng.uniform(-0.47, 0.4 - 0.1 * attempt))
-        x_m, y_m, z_m = view.position_m + np.append(at_px / focal_px, 1) @ view.axes * range_m
-        if z_m > ground.height_m(x_m, y_m) + _CLEARANCE_M:
+        ray = np.append(at_px / focal_px, 1) @ view.axes
+        x_m, y_m, z_m = view.position_m + ray * range_m
+        is_low = high and view.mount != "drone" and ray[2] * focal_px < _SKYLINE_SHARE * size_px[1]
+        if z_m > ground.height_m(x_m, y_m) + _CLEARANCE_M and not is_low:
             break
     return at_px
 
@@ -62,7 +66,7 @@ def _add_flock(
     spans_px = flyers.bird_span_px if kind == "bird" else flyers.drone_span_px
     span_px, focal_px = quantile(spans_px, rng.random(), log=True), view.focal_px(width_px)
     range_m, axes = span_m * focal_px / span_px, view.axes
-    centre_px = _sight_line(config, view, ground, range_m, rng)
+    centre_px = _sight_line(config, view, ground, range_m, rng.random() < _HIGH_CHANCE[kind], rng)
     ray = np.append(centre_px / focal_px, 1) @ axes
     course, motion = _flight(config, kind, ray, range_m, span_m * width_px / span_px, rng)
     spread_px = (size > 1) * (10 + 2 * span_px) * math.sqrt(size) / 2
