@@ -125,21 +125,21 @@ lamp: {colours: ["#d8d6cc"], emissivity: [0.8, 0.95], sheet_j_m2k: [5000, 15000]
 # Vehicles
 car_body: &paint
   colours: ["#e4e4e2", "#d9dadb", "#b4b7ba", "#8c9094", "#55595e", "#1c1d20", "#26282c", "#8f1f20", "#22406e", "#e4e4e2", "#6b5a48", "#3c6a8c", "#c8a030"]
-  emissivity: [0.76, 0.95]
+  emissivity: [0.82, 0.96]
   gloss: [0.6, 1]
   sheet_j_m2k: [4000, 12000]
   ventilation: [1, 1.8]
   offset_k: [-1, 1.5]
-  indoor_share: [0.02, 0.2]
+  indoor_share: [0, 0.12]
   engine_k: [4, 20]
   texture: [0.25, 0.1, 0.1, 0]
   grain: 0.06
   texture_k: [0.5, 5]
   flat_class: truck
 car_roof: {<<: *paint, colour_of: car_body, sheet_j_m2k: [3000, 6000], offset_k: [-2, 0.5], indoor_share: [0, 0.1], engine_k: 0}
-car_frame: {<<: *paint, colour_of: car_body, sheet_j_m2k: [6000, 30000], offset_k: [-1, 3], indoor_share: [0.05, 0.45], engine_k: 0}
+car_frame: {<<: *paint, colour_of: car_body, sheet_j_m2k: [6000, 30000], offset_k: [-1, 3], indoor_share: [0, 0.28], engine_k: 0}
 car_bonnet: {<<: *paint, colour_of: car_body, offset_k: [-1.5, 1], indoor_share: 0, engine_k: [8, 32]}
-car_glass: &glass {colours: ["#1c242a", "#26323a", "#14181c"], emissivity: [0.76, 0.92], gloss: 1, sheet_j_m2k: [8000, 30000], ventilation: [1.3, 3.5], offset_k: [-1, 2.5], indoor_share: [0.1, 0.5], engine_k: [0, 6], texture: [0.2, 0.2, 0, 0], texture_k: [1, 4], flat_class: truck}
+car_glass: &glass {colours: ["#1c242a", "#26323a", "#14181c"], emissivity: [0.76, 0.92], gloss: 1, sheet_j_m2k: [8000, 30000], ventilation: [1.3, 3.5], offset_k: [-1, 2.5], indoor_share: [0, 0.32], engine_k: [0, 6], texture: [0.2, 0.2, 0, 0], texture_k: [1, 4], flat_class: truck}
 sunroof: {<<: *glass, ventilation: [1, 2], offset_k: [-2, 1], indoor_share: [0, 0.2], engine_k: 0}
 car_trim: {colours: ["#1e1f21", "#2c2d30"], emissivity: [0.9, 0.96], sheet_j_m2k: [8000, 50000], ventilation: [1, 2], offset_k: [0, 3], engine_k: [6, 28], flat_class: truck}
 cargo_box: {<<: *paint, colours: ["#dcdcd8", "#b8bab8", "#2f5a8c", "#8c3a2c", "#4a6a4a"], emissivity: [0.5, 0.93], indoor_share: 0, engine_k: 0, texture_k: [0.1, 0.8], joints_m: [[0.4, 1.3], 0]}

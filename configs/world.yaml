@@ -164,7 +164,8 @@ kinds:
   sign: {<<: *clutter, make: props.sign, variants: 40, per_scene: 5, lives: {town: 5, busy_pavement: 60}}
   post: {<<: *clutter, make: props.post, variants: 40, per_scene: 6, lives: {town: 10, wild: 12, veld: 2}}
   bench: {<<: *clutter, make: props.bench, variants: 8, per_scene: 2, lives: {town: 5}}
-  shed: {<<: *clutter, make: props.shed, variants: 40, per_scene: 8, gap_m: 4.5, lives: {town: 10, works: 40}}
+  shed: {<<: *clutter, make: props.shed, variants: 40, per_scene: 8, gap_m: 4.5, lives: {town: 14, works: 40}}
+  raised_bed: {<<: *clutter, make: props.raised_bed, variants: 40, per_scene: 6, gap_m: 5, lives: {town: 5, plaza: 15}}
   planter: {<<: *clutter, make: street_furniture.planter, variants: 60, per_scene: 8, lives: {town: 4, busy_pavement: 80}}
   billboard: {<<: *clutter, make: street_furniture.billboard, variants: 30, gap_m: 4, lives: {town: 1, busy_pavement: 25}}
   stall: {<<: *clutter, make: street_furniture.stall, variants: 30, gap_m: 4.5, lives: {plaza: 6, busy_pavement: 18, beach: 5}}

@@ -1,4 +1,4 @@
-"""Smooth fields, shared by signatures and the variation between frames."""
+"""Smooth fields, shared by signatures and surfaces."""
 
 from collections.abc import Sequence
 

@@ -8,12 +8,18 @@ from typing import Literal
 import cv2
 import numpy as np
 
-Kind = Literal["person", "car", "heavy"]
+Kind = Literal["person", "car", "heavy", "animal", "bird", "drone"]
 
 _WORDS: dict[Kind, set[str]] = {
     "person": {"person", "people", "pedestrian", "human", "man", "woman", "child", "walker"},
     "heavy": {"truck", "bus", "minibus", "lorry", "trailer", "freight", "coach"},
     "car": {"car", "van", "minivan", "suv", "pickup", "vehicle", "taxi", "sedan", "automobile"},
+    "animal": {
+        *("animal", "deer", "boar", "sheep", "cattle", "cow", "dog", "antelope", "elephant"),
+        *("horse", "goat", "pig", "zebra", "giraffe", "livestock", "wildlife"),
+    },
+    "bird": {"bird", "gull", "crow", "pigeon", "goose"},
+    "drone": {"drone", "uav", "quadcopter", "multirotor"},
 }
 GRID, MARGIN = 24, 4  # every box is resampled to GRID cells a side, with a margin of background
 _SIDE = GRID + 2 * MARGIN
@@ -25,6 +31,9 @@ _BODIES = {
     "car": ((1.4, 1.8, 2.3, 3.0), 5.0, (0.03, 0.2, 0.4, 0.65)),
     "heavy": ((1.6, 2.4, 3.4, 5.0), 8.0, (0.03, 0.2, 0.4, 0.65)),
     "person": ((1.3, 2.0, 3.0), 2.3, (0.1, 0.5, 1.0, 1.6, 2.4)),
+    "animal": ((1.5, 2.2, 3.2), 2.5, (0.05, 0.4, 0.9, 1.5)),
+    "bird": ((1.3, 2.2, 3.5), 1.6, (0.1, 0.6, 1.3, 2.2)),
+    "drone": ((1.2, 2.0, 3.2), 2.0, (0.1, 0.5, 1.0, 1.8)),
 }
 
 

@@ -1,4 +1,4 @@
-"""Thermal signatures of people and vehicles, which no RGB picture records.
+"""Thermal signatures of people, vehicles, animals and drones, which no RGB picture records.
 
 Levels are shares of a gain-controlled frame's range, relative to the object's surroundings.
 """
@@ -41,7 +41,7 @@ def add_signatures(
     blur_px: float = 0.7,
     identities: Sequence[int] | np.ndarray | None = None,
 ) -> np.ndarray:
-    """Return `thermal` (float32, 0..1) with a signature wherever `labels` holds row + 1.
+    """Return `thermal` (float32, about 0..1) with a signature wherever `labels` holds row + 1.
 
     An object keeps its signature from frame to frame if `rng` and its identity are the same.
     """
@@ -61,12 +61,15 @@ def add_signatures(
         grey = cv2.cvtColor(rgb[window], cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
         patch = _Patch(own.astype(np.float32), grey, ground, night, slant)
         own_rng = np.random.default_rng((key, row if identities is None else abs(identities[row])))
-        body, spill = {"person": _person, "car": _car, "heavy": _heavy}[kind](patch, own_rng)
+        body, spill = _SIGNATURES[kind](patch, own_rng)
         change = np.where(own, ground + scale * body - out[window], scale * spill * free)
-        if kind != "person":  # a vehicle of a few pixels is far off, and its contrast is lost
+        if kind in (
+            "car",
+            "heavy",
+        ):  # a vehicle of a few pixels is far off, and its contrast is lost
             change *= np.clip((np.sqrt(own.sum()) - 6) / 16, 0.15, 1)
         out[window] += blur(change, blur_px)
-    return out.clip(0, 1, out=out)
+    return out
 
 
 def _detail(patch: _Patch) -> np.ndarray:
@@ -110,6 +113,30 @@ def _axes(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     along, across = x * cos + y * sin, y * cos - x * sin
     length, width = (1.8 * float(axis[mask > 0].std()) + 0.3 for axis in (along, across))
     return along / length, across / width, 2 * width
+
+
+def _animal(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A coat that is evenly warm, with more heat escaping at the head's end."""
+    along, _, width_px = _axes(patch.mask)
+    warmth = rng.uniform(0.2, 0.6) if patch.night else rng.uniform(0.08, 0.45)
+    body = 1 + rng.uniform(0, 0.4) * _step(along * rng.choice([-1, 1]) - 0.65, 0.3)
+    body = body + rng.uniform(0.03, 0.15) * mottle(patch.mask.shape, width_px / 2, rng)
+    return warmth * body, np.zeros_like(patch.mask)
+
+
+def _bird(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A warm body between wings that are near the air's temperature."""
+    along, across, _ = _axes(patch.mask)
+    core, wings = np.exp(-((along / 0.45) ** 2) - (across / 1.2) ** 2), rng.uniform(0.3, 0.7)
+    return rng.uniform(0.25, 0.7) * (wings + (1 - wings) * core), np.zeros_like(patch.mask)
+
+
+def _drone(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A warm battery in the middle, and hot motors at the ends of cooler arms."""
+    along, _, _ = _axes(patch.mask)
+    battery, motors = np.exp(-((along / 0.35) ** 2)), _step(abs(along) - 0.75, 0.25)
+    body = rng.uniform(0.4, 0.8) + rng.uniform(0.2, 0.6) * battery + rng.uniform(0.2, 0.9) * motors
+    return rng.uniform(0.25, 0.6) * body, np.zeros_like(patch.mask)
 
 
 def _glass(along: np.ndarray, across: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -181,3 +208,9 @@ def _car(patch: _Patch, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarra
         body, spill = body + heat * nose, spill + heat * blur(nose, 0.1 * width_px)
     body = body + shading * detail + rng.uniform(0.003, 0.025) * mottle(shape, width_px / 4, rng)
     return body, spill
+
+
+_SIGNATURES = {
+    **{"person": _person, "car": _car, "heavy": _heavy},
+    **{"animal": _animal, "bird": _bird, "drone": _drone},
+}

@@ -32,6 +32,8 @@ _HOMES = {
     "load_detector": "synth.detect.detector",
     "export_onnx": "synth.detect.onnx_export",
     "export_ultralytics": "synth.detect.onnx_export",
+    "fit_environment": "synth.adapt.fitting.run",
+    "adapt_detector": "synth.adapt.run",
     "run_study": "synth.study.run",
     "airsim_settings": "synth.backends.airsim.setup",
     "check_airsim": "synth.backends.airsim.check",

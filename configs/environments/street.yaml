@@ -25,4 +25,4 @@ thermal:
     video_blur_px: [0, 0.2, 0.7]
     max_gain_per_k: [9, 22, 40, 75]
     linear_share: [0, 0.15, 0.4, 1]
-labels: {min_size_px: 8, min_visible: 0.35, min_contrast: 10, hidden_parts: true}
+labels: {padding_share: 0.03, min_size_px: 8, min_visible: 0.35, min_contrast: 10, hidden_parts: true}

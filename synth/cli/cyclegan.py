@@ -72,7 +72,7 @@ def translate(
     ] = None,
     signatures: Annotated[bool, typer.Option(help="Give people and vehicles their heat.")] = True,
     vary: Annotated[
-        bool | None, typer.Option(help="Vary weather, gain and noise. Default: without --model.")
+        bool | None, typer.Option(help="Vary the weather and the camera. Default: without --model.")
     ] = None,
     masks: Annotated[
         str, typer.Option(help="auto (the source's, else box), box, or maskrcnn (a download).")
@@ -82,6 +82,12 @@ def translate(
         tuple[float, float],
         typer.Option(metavar="LOW HIGH", help="Resize each frame by a factor from this range."),
     ] = (1, 1),
+    like: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="THERMAL_SRC", help="Footage whose camera and object sizes to imitate."
+        ),
+    ] = None,
     label_with: Annotated[
         Path | None,
         typer.Option(metavar="MODEL", help="Label an unlabelled SRC with this RGB detector."),
@@ -110,6 +116,7 @@ def translate(
             masks=masks,
             daylight=daylight,
             zoom=zoom,
+            like=like,
             labeller=_labeller(label_with, confidence, device) if label_with else None,
             labeller_name=f"{label_with} at confidence {confidence}",
             seed=seed,

@@ -18,7 +18,7 @@ from synth.core.errors import SynthError
 # Modules of synth.cli, in the order that --help lists their commands.
 _COMMANDS = (
     *("render", "envs", "check", "preview", "register", "export", "distort", "restore"),
-    *("train", "evaluate", "predict", "study", "cyclegan", "airsim"),
+    *("train", "evaluate", "predict", "fit", "adapt", "study", "cyclegan", "airsim"),
 )
 _LIST_FLAGS = {"--set": r"[\w.]+=.*", "--only": r"\w+:\d+"}  # and what their values look like
 

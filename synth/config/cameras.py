@@ -86,10 +86,10 @@ class Thermal(Section):
 class Visible(Section):
     """A small colour camera. `sensors.cameras.VisibleCamera` explains each key."""
 
-    blur_px: Pixels = (0.3, 0.5, 0.9)
+    blur_px: Pixels = (0.25, 0.4, 0.8)
     noise: Annotated[Spread, within(0, 10)] = (0.7, 1.4)
-    exposure_ev: Annotated[Spread, within(-5, 5)] = (-0.8, 0, 0.6)
-    max_gain: Annotated[Spread, within(1, 10_000)] = (40, 130)
+    exposure_ev: Annotated[Spread, within(-5, 5)] = (-0.6, 0.2, 0.8)
+    max_gain: Annotated[Spread, within(1, 10_000)] = (60, 200)
     saturation: Annotated[Spread, within(0, 2)] = (0.7, 1)
     contrast: UnitSpread = (0.1, 0.8)
     sharpen: Annotated[Spread, within(0, 5)] = (0, 0.4, 1.2)

@@ -17,6 +17,7 @@ NAMED_TIMES = ("day", "night", "mixed", "dawn", "dusk")
 _MOST_SAMPLES = 4096 * 4096 * 4
 _LONGEST_CLIP_S = 10_000  # by then things are so far off that float32 cannot place them
 _MOST_ADDED = 300_000
+_USUAL_PADDING_SHARE = {"ir": 0.06, "rgb": 0.0}  # warm things glow beyond their outline
 Mount = Literal["drone", "pole", "building", "car", "ground"]
 
 
@@ -49,8 +50,9 @@ class Clip(Section):
 class LabelStyle(Section):
     """Lengths are in the pixels of the camera that is being labelled."""
 
-    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.4  # on each side
-    padding_share: Annotated[float, Field(ge=0, le=2)] = 0.03  # of the box's size, on each side
+    padding_px: Annotated[float, Field(ge=0, le=100)] = 1.5  # on each side
+    # Of the box's size, on each side. null: as is usual for each camera.
+    padding_share: Annotated[float, Field(ge=0, le=2)] | None = 0.05
     looseness_px: Annotated[float, Field(ge=0, le=100)] = 0  # spread of extra random padding
     min_box_px: Annotated[float, Field(ge=0, le=1000)] = 0  # smaller boxes grow to this
     hidden_parts: bool = False  # whether a box also covers what is hidden of its object
@@ -59,6 +61,9 @@ class LabelStyle(Section):
     min_visible: Fraction = 0.15
     max_truncation: Fraction = 0.7
     min_contrast: Annotated[float, Field(ge=0, le=255)] = 7  # grey levels, beyond the noise
+
+    def share_for(self, camera: Modality) -> float:
+        return _USUAL_PADDING_SHARE[camera] if self.padding_share is None else self.padding_share
 
 
 class OutputFiles(Section):

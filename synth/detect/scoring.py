@@ -36,13 +36,13 @@ class ClassMatch:
     def __init__(
         self, known: Sequence[str], labelled: Sequence[str], broaden: bool = False
     ) -> None:
-        self.merged = _broader_names(known, labelled) if broaden else {}
+        self.merged = broader_names(known, labelled) if broaden else {}
         self.classes = list({n.casefold(): n for n in [*known, *self.merged.values()]}.values())
         folded = [name.casefold() for name in self.classes]
         self._ids = np.array(
             [folded.index(name.casefold()) for name in renamed(known, self.merged)]
         )
-        self._excused = _broader_names(labelled, self.classes) if broaden else {}
+        self._excused = broader_names(labelled, self.classes) if broaden else {}
         self._labelled = list(labelled)
         self._scored = np.isin(folded, [name.casefold() for name in labelled])
         self.not_scored = [name for name in labelled if name.casefold() not in folded]
@@ -63,7 +63,7 @@ class ClassMatch:
         return FrameResult(truth, found, frame.meta)
 
 
-def _broader_names(own: Sequence[str], other: Sequence[str]) -> dict[str, str]:
+def broader_names(own: Sequence[str], other: Sequence[str]) -> dict[str, str]:
     """For each name that `other` lacks, the nearest broader one that it has."""
     offered, found = {name.casefold() for name in other}, {}
     for name in own:

@@ -1,6 +1,7 @@
 """Which frames a detector trains on or is given."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -65,6 +66,15 @@ def open_source(src: Any, read_as: Modality | None = None) -> Dataset:
     if not entries:
         raise SynthError("The source has no frames.")
     return Dataset(Path(type(src).__name__), "frames", list(src.classes), entries)
+
+
+def with_labels(dataset: Dataset, labels: Sequence[Boxes]) -> Dataset:
+    """Its thermal pictures, each with these boxes in place of its own."""
+    entries = [
+        entry._replace(pictures={"ir": entry.pictures["ir"]._replace(labels=_Labels(boxes))})
+        for entry, boxes in zip(dataset.entries, labels, strict=True)
+    ]
+    return replace(dataset, entries=entries)
 
 
 def with_views(

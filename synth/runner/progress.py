@@ -9,6 +9,11 @@ from itertools import count
 LOG_EVERY_S = 10.0
 
 
+def announcer(shown: bool) -> Callable[[str], None]:
+    """A function that says which stage a long command has reached."""
+    return lambda line: print(line, file=sys.stderr, flush=True) if shown else None
+
+
 @contextmanager
 def progress_bar(label: str, total: int, shown: bool = True) -> Iterator[Callable[[], None]]:
     """Give a function to call once for each finished item."""

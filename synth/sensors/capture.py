@@ -71,8 +71,9 @@ def capture(exposure: Exposure, config: RenderConfig, seed: int, index: int) -> 
     views, left_out, shapes_of = {}, {}, cache(find_silhouettes)
     for name, picture in pictures.items():
         own, rng = buffers[name], generator(seed, index, "labels")
+        style = config.labels.model_copy(update={"padding_share": config.labels.share_for(name)})
         boxes, left_out[name] = label_picture(
-            picture, own, shapes_of(own), config.labels, rng, overlays.get(name)
+            picture, own, shapes_of(own), style, rng, overlays.get(name)
         )
         mask = instance_mask(own, rig.geometry[name].size_px) if config.output.masks else None
         views[name] = View(picture, boxes, mask)

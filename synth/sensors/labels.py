@@ -19,7 +19,7 @@ _MOST_OVERWRITTEN = 0.15  # share of a box under burnt-in text, whose strokes lo
 
 
 def _margin_px(sides_px: np.ndarray, style: LabelStyle) -> np.ndarray:
-    padding_px = style.padding_px + style.padding_share * sides_px
+    padding_px = style.padding_px + (style.padding_share or 0) * sides_px
     return np.maximum(padding_px, (style.min_box_px - sides_px) / 2)
 
 

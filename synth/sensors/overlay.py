@@ -80,5 +80,5 @@ def with_overlay(
         if is_wanted:
             draw(ink, own)
     cover = cv2.dilate(ink, np.ones((3, 3), np.uint8)) if edged else ink
-    behind = cv2.multiply(picture, ~cover, scale=1 / 255)
+    behind = cv2.multiply(picture, cv2.bitwise_not(cover), scale=1 / 255)
     return cv2.addWeighted(behind, 1, ink, shade / 255, 0), cover

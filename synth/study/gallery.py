@@ -13,12 +13,14 @@ from synth.core.boxes import Boxes
 from synth.core.frame import Modality
 from synth.datasets.inspection.sheets import spread
 from synth.datasets.pixels.images import encode_image
+from synth.detect import inputs
 from synth.detect.metrics import FrameResult, mistakes
 from synth.study.frames import FrameSet
 
 TILES = 16
 TILE_PX = 128
 _MIN_CONTEXT_PX = 56
+_SAMPLES, _SAMPLE_PX = 4, 400
 
 
 def galleries(
@@ -48,6 +50,17 @@ def galleries(
         },
         "false_alarms": {"count": len(alarms), "tiles": [tile(*alarm) for alarm in alarms[:TILES]]},
     }
+
+
+def sample_pictures(parts: Sequence[FrameSet]) -> list[bytes]:
+    """A few whole frames as JPEG, taken from each part in turn."""
+    pictures = []
+    for number in range(_SAMPLES):
+        part = parts[number % len(parts)]
+        view = list(part[len(part) * (2 * number + 1) // (2 * _SAMPLES)].views.values())[-1]
+        size_px = inputs.fitted_size(view.size_px, min(_SAMPLE_PX, max(view.size_px)))
+        pictures.append(encode_image(inputs.resize(view.image, size_px), "jpeg", 80).content)
+    return pictures
 
 
 def _close_up(image: np.ndarray, xyxy: np.ndarray) -> dict[str, Any]:

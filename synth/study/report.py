@@ -7,12 +7,12 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from synth.core.pages import embedded_jpeg, html_page, html_table
 from synth.detect.metrics import SIZE_BINS_PX
 from synth.study.gallery import TILE_PX
 from synth.study.summary import as_percent
 
 Figures = Mapping[str, Any]
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _FIGURE_NAMES = {
     "ap50": "AP50",
     "ap50_95": "AP50-95",
@@ -27,8 +27,13 @@ _SIZE_NOTE = (
 )
 
 
-def report_html(results: Figures, galleries: Mapping[tuple[str, str], Figures]) -> str:
-    """`galleries` is keyed by condition and test."""
+def report_html(
+    results: Figures,
+    galleries: Mapping[tuple[str, str], Figures],
+    trained_on: Mapping[str, Sequence[bytes]],
+    tested_on: Mapping[str, Sequence[bytes]],
+) -> str:
+    """`galleries` is keyed by condition and test. The other two hold a few JPEGs of each."""
     title, seeds = escape(results["title"]), results["seeds"]
     spread = (
         f"Means over {len(seeds)} seeds, ± one standard deviation."
@@ -44,7 +49,10 @@ def report_html(results: Figures, galleries: Mapping[tuple[str, str], Figures]) 
         if scored:
             body += [f"<h2>Tested on {escape(name)}</h2><p class='note'>{_contents(test)}</p>"]
             body += _related(scored, test["frames"])
-            body += [_chart(scored), *_tables(scored), "<h3>Misses and false alarms</h3>"]
+            body += [_chart(scored), *_tables(scored), "<h3>Training frames beside the test's</h3>"]
+            body.append(_pictures(f"The test, {name}", tested_on[name]))
+            body += [_pictures(label, trained_on[label]) for label in scored]
+            body += ["<h3>Misses and false alarms</h3>"]
             body.append(
                 f"<p class='note'>From seed {seeds[0]}, at the confidence that gives the best F1. "
                 "A badly placed box counts as both a miss and a false alarm.</p>"
@@ -53,14 +61,7 @@ def report_html(results: Figures, galleries: Mapping[tuple[str, str], Figures]) 
                 body.append(_galleries(label, galleries[label, name], is_open=position == 0))
     body += ["<h2>What was trained</h2>", _training(results["conditions"])]
     style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{title}</title><style>{style}</style></head>\n<body>\n"
-        + "\n".join(body)
-        + "\n</body></html>\n"
-    )
+    return html_page(results["title"], body, style)
 
 
 def _related(scored: Mapping[str, Figures], frames: int) -> Iterator[str]:
@@ -76,18 +77,30 @@ def _related(scored: Mapping[str, Figures], frames: int) -> Iterator[str]:
             yield f"<p class='warning'>{escape(text)}</p>"
 
 
+def _pictures(label: str, pictures: Sequence[bytes]) -> str:
+    images = "".join(f"<img alt='' src='{embedded_jpeg(each)}'>" for each in pictures)
+    return f"<h4>{escape(label)}</h4><div class='frames'>{images}</div>"
+
+
 def _chart(scored: Mapping[str, Figures]) -> str:
     rows = []
     for label, scores in scored.items():
         figure = scores["all"]["ap50"]
         dots = "".join(f"<i style='left:{value:.2%}'></i>" for value in figure["values"])
+        if span := scores["interval"]:
+            low, high = span["low"], span["high"]
+            dots += (
+                f"<u style='left:{low:.2%};width:{high - low:.2%}' title='{100 * low:.1f} to "
+                f"{100 * high:.1f}, over {span['clips']:,} clips'></u>"
+            )
         rows.append(
             f"<span>{escape(label)}</span><div class='track'><div class='bar' "
             f"style='width:{figure['mean']:.2%}'></div>{dots}</div><b>{as_percent(figure)[0]}</b>"
         )
     ticks = "".join(f"<span style='left:{at}%'>{at}</span>" for at in range(0, 101, 25))
     return (
-        "<figure><figcaption>AP50, mean over classes. Each dot is one seed.</figcaption>"
+        "<figure><figcaption>AP50, mean over classes. Each dot is one seed. A line is the "
+        "95 % interval over seeds and the test's clips, if it has several.</figcaption>"
         f"<div class='chart'>{''.join(rows)}<span></span><div class='axis'>{ticks}</div></div>"
         "</figure>"
     )
@@ -130,15 +143,7 @@ def _table(scored: Mapping[str, Figures], columns: Mapping[str, Sequence[Figures
                 mean = f"<b>{mean}</b>"
             cells.append(f"<td>{mean}<small>{spread}</small></td>")
         rows.append(f"<tr><th>{escape(label)}</th>{''.join(cells)}</tr>")
-    return _grid(["Trained on", *columns], rows, "figures")
-
-
-def _grid(headings: Sequence[str], rows: Sequence[str], style: str) -> str:
-    head = "".join(f"<th>{heading}</th>" for heading in headings)
-    return (
-        f"<div class='scroll'><table class='{style}'><thead><tr>{head}</tr></thead>"
-        f"<tbody>{''.join(rows)}</tbody></table></div>"
-    )
+    return html_table(["Trained on", *columns], rows, "figures")
 
 
 def _galleries(label: str, galleries: Figures, is_open: bool) -> str:
@@ -189,4 +194,4 @@ def _training(conditions: Figures) -> str:
         rows.append(
             f"<tr><th>{escape(label)}</th><td>{sources}</td><td>{escape(detector)}</td></tr>"
         )
-    return _grid(["Condition", "Frames", "Detector"], rows, "words")
+    return html_table(["Condition", "Frames", "Detector"], rows, "words")

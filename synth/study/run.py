@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from synth.config.layers import Overrides, did_you_mean
 from synth.core.errors import SynthError, needs_extra
+from synth.datasets.related import related_groups
 from synth.datasets.rows import class_key
 from synth.detect.labels import frame_labels
 from synth.detect.metrics import FrameResult, score_detections
 from synth.runner.job import RunOptions
+from synth.runner.progress import announcer
 from synth.study.checks import concerning, refuse_empty, usable_frames
 from synth.study.frames import FrameSet, Selection
-from synth.study.gallery import galleries
+from synth.study.gallery import galleries, sample_pictures
+from synth.study.intervals import interval, resampled_ap50
 from synth.study.leaks import GivenModel, LeakCheck
 from synth.study.report import report_html
 from synth.study.sources import SourceMaker
@@ -54,11 +56,9 @@ def run_study(
             f"{path} has no condition '{name}'. {did_you_mean(name, study.conditions)}"
         )
 
-    def say(line: str) -> None:
-        if progress:
-            print(line, file=sys.stderr, flush=True)
-
-    sources = SourceMaker(study, path.parent, workspace, workers, device, progress, say)
+    sources = SourceMaker(
+        study, path.parent, workspace, workers, device, progress, announcer(progress)
+    )
     run = _Run(sources, [name for name in study.conditions if name in chosen])
     with workspace.claim(resume, overwrite):
         return run.finish()
@@ -76,6 +76,8 @@ class _Run:
         self.tests: dict[str, Selection] = {}
         self.leaks = LeakCheck()
         self.galleries: dict[tuple[str, str], Any] = {}
+        self.pictures: dict[str, list[bytes]] = {}
+        self._groups: dict[Selection, list[int]] = {}
         for test in self._needed_tests():
             with concerning(f"tests.{test}"):
                 sources.check(self.study.tests[test], "val")
@@ -96,7 +98,9 @@ class _Run:
 
     def finish(self) -> dict[str, Any]:
         """Run each condition, and bring the report up to date after each."""
-        tests = {test: self._open_test(test).summary for test in self._needed_tests()}
+        opened = {test: self._open_test(test) for test in self._needed_tests()}
+        tests = {test: frames.summary for test, frames in opened.items()}
+        real = {test: sample_pictures([frames]) for test, frames in opened.items()}
         results: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "title": self.study.title,
@@ -109,7 +113,7 @@ class _Run:
             with concerning(f"conditions.{name}"):
                 results["conditions"][name] = self._run(name)
             results["pending"].remove(name)
-            report = report_html(results, self.galleries)
+            report = report_html(results, self.galleries, self.pictures, real)
             self.workspace.folder.write({RESULTS: json.dumps(results, indent=1), REPORT: report})
         return results
 
@@ -181,6 +185,8 @@ class _Run:
         tests = {test: self._test_frames(name, test) for test in self.tests_of[name]}
         data = [part.selection.fingerprint for part in parts], parts[0].classes
         scores: dict[str, list[Any]] = {test: [] for test in tests}
+        resampled: dict[str, list[Any]] = {test: [] for test in tests}
+        self.pictures[name] = sample_pictures(parts)
         for seed in self.study.seeds:
             key = digest("train", data, trainer.identity, seed)
             folder = self.workspace.place("runs", f"{name[:36]} seed {seed}", key)
@@ -191,6 +197,7 @@ class _Run:
             for test, frames in tests.items():
                 scored = self._score(trainer, folder, key, frames)
                 scores[test].append({"seed": seed} | scored["scores"])
+                resampled[test].append(scored["resampled"])
                 self.galleries.setdefault((name, test), scored["galleries"])
                 ap50 = scored["scores"]["all"]["ap50"]
                 self.sources.say(f"{name}, seed {seed}, on {test}: AP50 {100 * ap50:.1f}")
@@ -204,6 +211,7 @@ class _Run:
             ],
             "tests": {
                 test: over_seeds(own)
+                | {"interval": interval(resampled[test], self._clips(tests[test]))}
                 | {"runs": own, "related_frames": self.leaks.related(made_from, selections[test])}
                 for test, own in scores.items()
             },
@@ -211,7 +219,7 @@ class _Run:
 
     def _score(self, trainer: ConditionTrainer, folder: Path, run_key: str, test: FrameSet) -> Any:
         refuse_empty([test])
-        key = digest("score", run_key, test.selection.fingerprint, test.classes, test.cameras)
+        key = digest("scores", run_key, test.selection.fingerprint, test.classes, test.cameras)
         if scored := self.workspace.recall(key):
             return scored
         detect, reference = trainer.load(folder, test)
@@ -225,4 +233,12 @@ class _Run:
         ]
         scores = score_detections(results, test.classes)
         pictures = galleries(test, reference, results, scores["confidence"])
-        return self.workspace.note(key, {"scores": scores, "galleries": pictures})
+        resampled = resampled_ap50(results, self._clips(test))
+        return self.workspace.note(
+            key, {"scores": scores, "galleries": pictures, "resampled": resampled}
+        )
+
+    def _clips(self, test: FrameSet) -> list[int]:
+        if test.selection not in self._groups:
+            self._groups[test.selection] = related_groups(test.selection.dataset, max_share=1)
+        return self._groups[test.selection]

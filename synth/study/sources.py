@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from cyclegan.translator import DEFAULT_MODEL
+from synth.adapt.fitting.run import ENVIRONMENT, FIT_PICTURE, LONGEST_PX, fit_footage, renderable
+from synth.adapt.footage import open_footage
 from synth.backends.embedded import EmbeddedFrames
 from synth.config.environments import load_config
 from synth.config.layers import did_you_mean
@@ -24,6 +26,7 @@ from synth.datasets.reader import open_dataset
 from synth.datasets.rows import class_key
 from synth.detect.storage import SHIPPED_NAME, model_path
 from synth.jobs.render import render_dataset
+from synth.runner.output_folder import claim
 from synth.study.frames import Selection
 from synth.study.leaks import GivenModel
 from synth.study.spec import READING, SourceSpec, Study, TranslatorTraining
@@ -75,6 +78,8 @@ class SourceMaker:
                 config = self._render_config(inner)
                 self._renamed(config.classes, inner)
                 EmbeddedFrames(config, 0)  # reads its models
+            if inner.env is not None:
+                renderable(self._environment(inner))
             if inner.model is not None:
                 self.model(inner.model)
             if inner.translator:
@@ -90,6 +95,7 @@ class SourceMaker:
         key = source.model_dump_json(include=set(SourceSpec.model_fields) - {"weight"}), split
         if key not in self._selections:
             make = {"data": self._opened, "render": self._rendered, "translate": self._translated}
+            make |= {"fit": self._fitted, "adapt": self._adapted}
             self._selections[key] = make[source.kind](source, split)
         return self._selections[key]
 
@@ -146,6 +152,56 @@ class SourceMaker:
         description += f" by {source.model}" if source.model else ""
         description += "" if source.signatures else " without signatures"
         return Selection(dataset, [names[name] for name in dataset.classes], False, description)
+
+    def _environment(self, source: SourceSpec) -> Any:
+        is_file = source.env is not None and self.path(source.env).is_file()
+        return self.path(str(source.env)) if is_file else source.env
+
+    def _footage(self, source: SourceSpec, inner: SourceSpec | None) -> tuple[Selection, str]:
+        """What a fit or an adaptation looks at, in the study's classes, and the key of the work."""
+        assert inner is not None
+        footage, env = self.select(inner, "train"), self._environment(source)
+        start = env and load_config(env).model_dump(mode="json")
+        marks = self.model(SHIPPED_NAME).marks
+        key = digest(source.kind, footage.fingerprint, start, source.seed, marks)
+        names = [
+            new or f"not {old}"
+            for old, new in zip(footage.dataset.classes, footage.names, strict=True)
+        ]
+        return replace(footage, dataset=replace(_as_train(footage.dataset), classes=names)), key
+
+    def _fitted(self, source: SourceSpec, split: str) -> Selection:
+        footage, key = self._footage(source, source.fit)
+        file = self.workspace.place("runs", "fit", key) / ENVIRONMENT
+        if not file.exists():
+            self.say(f"Fitting an environment to {footage.description}")
+            frames = open_footage(footage.dataset, LONGEST_PX)
+            fit = fit_footage(frames, self._environment(source), source.seed, self.say)
+            with claim(file.parent, "fit", {}, resume=True) as folder:
+                folder.write({FIT_PICTURE: fit.picture, ENVIRONMENT: fit.as_yaml(file.parent)})
+        rendered = self._rendered(source.model_copy(update={"render": str(file.resolve())}), split)
+        name = source.env or "the closest environment"
+        return replace(rendered, description=f"{name} fitted to {footage.description}")
+
+    def _adapted(self, source: SourceSpec, split: str) -> Selection:
+        from synth.adapt.run import DATA, adapt_detector
+
+        footage, key = self._footage(source, source.adapt)
+        classes = source.classes or self.study.classes
+        out = self.workspace.place("runs", "adapt", digest(key, classes, source.set))
+        self.say(f"Adapting to {footage.description} in {out}")
+        options: dict[str, Any] = {
+            "classes": classes,
+            "overrides": source.set,
+            "device": self.device,
+        }
+        options |= self._job_options()
+        adapt_detector(
+            footage.dataset, out, env=self._environment(source), seed=source.seed, **options
+        )
+        dataset = self._open(out / DATA)
+        description = f"renders, and rendered objects inserted into {footage.description}"
+        return Selection(dataset, self._renamed(dataset.classes, source), False, description)
 
     def _train_translator(self, training: TranslatorTraining, seed: int) -> Path:
         from synth.translate.train import train_translator

@@ -21,6 +21,8 @@ _KEYS_OF_KIND = {
     "data": _SELECTING | READING,
     "render": _SELECTING | {"seed", "set"},
     "translate": {"model", "translator", "signatures", "masks", "seed"},
+    "fit": _SELECTING | {"env", "seed", "set"},
+    "adapt": {"env", "classes", "seed", "set"},
     "mix": set(),
     "use": set(),
 }
@@ -54,11 +56,13 @@ class TranslatorTraining(_StudySection):
 
 
 class SourceSpec(_StudySection):
-    """Where frames come from. Exactly one of the first five keys is given."""
+    """Where frames come from. Exactly one of the first seven keys is given."""
 
     data: str | None = None
     render: str | None = None
     translate: SourceOrName | None = None
+    fit: SourceOrName | None = None
+    adapt: SourceOrName | None = None
     mix: SourceList | None = None
     use: str | None = None
 
@@ -76,6 +80,8 @@ class SourceSpec(_StudySection):
     rename: dict[str, str | None] = Field(default_factory=dict)
     seed: StudySeed = 0
     set: dict[str, Any] = Field(default_factory=dict)
+    env: str | None = None
+    classes: NameList | None = None
     model: str | None = None
     translator: TranslatorTraining | None = None
     signatures: bool = True
@@ -189,7 +195,7 @@ class Study(_StudySection):
         if depth > MAX_SOURCE_DEPTH:
             raise ValueError(f"sources name each other in a loop, or over {MAX_SOURCE_DEPTH} deep")
         if source.mix and not may_mix:
-            raise ValueError("a mix cannot be part of a mix or a translation. List its parts")
+            raise ValueError("a mix cannot be part of another source. List its parts")
         yield source
         if source.use is not None:
             named = self.sources | self.conditions
@@ -199,7 +205,7 @@ class Study(_StudySection):
                     f"`data: PATH`). {layers.did_you_mean(source.use, named)}"
                 )
             yield from self.walk(named[source.use], depth + 1, may_mix)
-        inputs = [*(source.mix or ()), *([source.translate] if source.translate else ())]
+        inputs = [*(source.mix or ()), *filter(None, (source.translate, source.fit, source.adapt))]
         if source.translator:
             inputs += [*source.translator.rgb, source.translator.ir]
         for inner in inputs:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
@@ -13,18 +13,24 @@ import numpy as np
 from cyclegan.levels import as_rgb8, is_too_dark
 from cyclegan.masks import Kind, kind_of, masks_from_boxes
 from cyclegan.signatures import add_signatures
+from cyclegan.surfaces import vary_surfaces
 from cyclegan.translator import Translator
-from cyclegan.variation import sensor_noise, sharpen, vary_scene
 from synth.backends.embedded import EmbeddedFrames
+from synth.config.cameras import Sensor
+from synth.config.types import quantile
 from synth.core.boxes import Boxes, pairwise_iou
 from synth.core.errors import SynthError
 from synth.core.frame import Frame, View
 from synth.core.seeding import generator
 from synth.datasets.pixels.images import MAX_PIXELS
+from synth.sensors.cameras import ThermalCamera
+from synth.translate.camera import photograph, with_usual_contrast
+from synth.translate.likeness import Likeness
 from synth.translate.sources import known_masks, plain_errors
 
 NIGHT_SHARE = 0.6  # of frames whose hour is unknown, those that get night signatures
-SENSOR_BLUR_PX = (0.5, 1.0)
+_SIGNATURE_BLUR_PX = 0.55  # like the generator's own
+_MODEL_BLUR_PX = (0.5, 1.0)  # where no camera follows, because the model has learnt one
 
 
 @dataclass
@@ -33,10 +39,12 @@ class FrameTranslator:
     classes: Sequence[str]
     seed: int = 0
     signatures: bool = True
-    vary: bool = True
+    sensor: Sensor | None = None  # without one, the picture is as the model draws it
     masks: str = "auto"
     render: EmbeddedFrames | None = None  # to relight night frames
     zoom: tuple[float, float] = (1, 1)
+    like: Likeness | None = None
+    clip_boxes: Mapping[str, Boxes] = field(default_factory=dict)  # which set each clip's zoom
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, dict[str, int]]:
         with plain_errors():
@@ -62,7 +70,11 @@ class FrameTranslator:
         seen = self._by_daylight(frame) if relit else view
         # The frames of a clip share their zoom, their weather and their objects' signatures.
         moment = zlib.crc32(ascii(meta["clip"]).encode()) if "clip" in meta else index
-        zoom = generator(self.seed, moment, "zoom").uniform(*self.zoom)
+        luck = generator(self.seed, moment, "zoom").random()
+        zoom = quantile(self.zoom, luck)
+        if self.like:
+            sized_by = self.clip_boxes.get(str(meta.get("clip")), seen.boxes)
+            zoom = self.like.zoom(sized_by, seen.size_px, self.classes, luck)
         if zoom != 1:
             view, seen = _zoomed(view, zoom), _zoomed(seen, zoom)
         rgb = as_rgb8(seen.image)
@@ -71,22 +83,30 @@ class FrameTranslator:
         rng = generator(self.seed, moment, "signatures")
         night = rng.random() < NIGHT_SHARE or too_dark
         night = bool(meta.get("night", night))
-        thermal = self.translator.to_unit(rgb)
+        warmth, window = self.translator.to_unit(rgb), self.translator.window
         weather = generator(self.seed, moment, "variation")
-        if self.vary:
-            thermal = vary_scene(thermal, rgb, weather, self.translator.window.dtype == "uint8")
-            noise = sensor_noise(thermal, generator(self.seed, index, "noise"))
+        if self.sensor:
+            warmth = vary_surfaces(warmth, rgb, weather)
+            warmth = with_usual_contrast(warmth, weather) if window.dtype == "uint8" else warmth
         if self.signatures:
-            labels, kinds = self._objects(seen, rgb)
-            boxes, blur_px = seen.boxes, rng.uniform(*SENSOR_BLUR_PX)
-            thermal = add_signatures(
-                thermal, rgb, labels, boxes.xyxy, kinds, rng, night, blur_px, boxes.instance_id
+            (labels, kinds), boxes = self._objects(seen, rgb), seen.boxes
+            blur_px = _SIGNATURE_BLUR_PX if self.sensor else rng.uniform(*_MODEL_BLUR_PX)
+            warmth = add_signatures(
+                warmth, rgb, labels, boxes.xyxy, kinds, rng, night, blur_px, boxes.instance_id
             )
-        if self.vary:
-            thermal = sharpen(thermal, weather) + noise
+        if self.sensor:
+            camera = ThermalCamera.draw(
+                self.sensor, seen.size_px, generator(self.seed, moment, "thermal")
+            )
+            thermal = photograph(
+                warmth, camera, window, weather, generator(self.seed, index, "noise")
+            )
+            meta["cameras"] = meta.get("cameras", {}) | {"ir": vars(camera)}
+        else:
+            thermal = window.from_unit(warmth)
         meta["translation"] = {"relit": relit, "too_dark": too_dark, "night_signatures": night}
         shown = _shown_by_day(view.boxes, seen.boxes) if relit else view.boxes
-        ir = View(self.translator.window.from_unit(thermal), shown, view.mask)
+        ir = View(thermal, shown, view.mask)
         pair = Frame(
             frame.stem, frame.split, view, ir, frame.depth_m if zoom == 1 else None, meta=meta
         )

@@ -8,6 +8,7 @@ from synth.config.render import RenderConfig
 # (scenes, frames in each) at the start of a run, so that a small data set is still varied and has
 # both splits, by day and by night.
 _OPENING = ((10, 1), (5, 2), (5, 4), (10, 6))
+PAST_OPENING = 1000  # an index from which scenes have all of their frames
 
 
 class Slot(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -71,6 +71,23 @@ def draw_boxes(image: np.ndarray, boxes: Boxes, classes: Sequence[str] | None = 
 def spread(count: int, most: int) -> list[int]:
     """Up to `most` positions, evenly spaced from the first to the last of `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+
+
+def picture_rows(rows: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
+    """A row of pictures under each heading, all at the height of the first."""
+    height = min(len(next(iter(rows.values()))[0]), 2 * TILE_WIDTH_PX)
+    strips = []
+    for pictures in rows.values():
+        sizes = [(round(height * each.shape[1] / len(each)), height) for each in pictures]
+        tiles = map(cv2.resize, map(to_rgb, pictures), sizes)
+        margins = LINE_PX, 0, 0, GAP_PX, cv2.BORDER_CONSTANT
+        strips.append(np.hstack([cv2.copyMakeBorder(t, *margins, value=BACKGROUND) for t in tiles]))
+    width = max(strip.shape[1] for strip in strips)
+    sheet = np.full((len(strips), height + LINE_PX, width, 3), BACKGROUND, np.uint8)
+    for row, heading, strip in zip(sheet, rows, strips, strict=True):
+        row[:, : strip.shape[1]] = strip
+        put_text(row, heading, 2, LINE_PX - 6)
+    return np.concatenate(sheet)
 
 
 def _tiles(dataset: Dataset, index: int) -> list[np.ndarray]:

@@ -1,6 +1,5 @@
 """The page of a video's sightings: one HTML file that needs no other."""
 
-import base64
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import IO
 
 import numpy as np
 
+from synth.core.pages import embedded_jpeg
 from synth.datasets.inspection.sheets import class_colour
 from synth.datasets.pixels.images import encode_image
 from synth.detect.tracking.sightings import Sighting
@@ -66,7 +66,7 @@ class SightingsPage:
             f'<figure data-kind="{class_id}" data-start="{start_s:.3f}" '
             f'data-seconds="{seconds:.3f}" data-score="{sighting.best_score:.3f}" '
             f'style="--colour:rgb{class_colour(class_id)}"><div>'
-            f'<img alt="{name}" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
+            f'<img alt="{name}" src="{embedded_jpeg(jpeg)}">'
             f'<i style="inset:{y1:.0f}% {100 - x2:.0f}% {100 - y2:.0f}% {x1:.0f}%"></i></div>'
             f"<figcaption><b>{name}</b> {sighting.best_score:.0%}<br>"
             f"{clock(start_s)} for {seconds:.1f} s<br>"

@@ -17,12 +17,11 @@ from synth.detect.spec import Spec
 from synth.detect.training.augmentation import LabelledImage
 from synth.detect.training.plan import rendered_px
 from synth.detect.training.stored_frames import fitted_frame, labelled_classes
-from synth.world.schedule import slot_of
+from synth.world.schedule import PAST_OPENING, slot_of
 
 # Steps take turns among this many separate pools. Loader workers take turns too, so each worker
 # renders only its own pools, and their number does not change the batches.
 LANES = 8
-PAST_OPENING = 1000  # a render opens with short scenes, and scenes cost more than their frames
 RenderedScene = tuple[list[LabelledImage], np.ndarray]  # its frames, and the classes they label
 
 

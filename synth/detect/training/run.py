@@ -1,6 +1,5 @@
 """What one network's training is given."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +11,7 @@ from synth.datasets.dataset import Dataset
 from synth.detect.recipe import TrainingRecipe
 from synth.detect.spec import Spec
 from synth.runner.output_folder import OutputFolder
+from synth.runner.progress import announcer
 
 
 @dataclass(frozen=True)
@@ -32,5 +32,4 @@ class TrainingRun:
     progress: bool = False
 
     def say(self, message: str) -> None:
-        if self.progress:
-            print(message, file=sys.stderr, flush=True)
+        announcer(self.progress)(message)

@@ -139,6 +139,21 @@ def shed(rng: Generator) -> Mesh:
     return builder.build()
 
 
+def raised_bed(rng: Generator) -> Mesh:
+    """A walled bed, a skip or a stairwell: a light rim round a dark middle, as a car has."""
+    builder, (length_m, width_m, height_m) = MeshBuilder(), rng.uniform((2, 1.4, 0.3), (6, 3, 1.2))
+    rim, rim_m = str(rng.choice(["stone", "trim", "painted_metal"])), rng.uniform(0.1, 0.45)
+    sides = np.array([[-0.5], [0.5]])
+    builder.box(sides * (0, width_m, 0), (length_m + rim_m, rim_m, 2 * height_m), rim)
+    builder.box(sides * (length_m, 0, 0), (rim_m, width_m, 2 * height_m), rim)
+    builder.box(
+        (0, 0, 0), (length_m, width_m, height_m), str(rng.choice(["soil", "rubble", "junk"]))
+    )
+    heaps = rng.uniform(-0.35, 0.35, (rng.integers(4), 3)) * (length_m, width_m, 0)
+    builder.blob(heaps + (0, 0, height_m), rng.uniform(0.3, 0.7, 3), "shrub", 5)
+    return builder.build()
+
+
 def bench(rng: Generator) -> Mesh:
     builder, length_m = MeshBuilder(), rng.uniform(1.4, 2.2)
     material = str(rng.choice(["wood", "stone", "painted_metal"]))

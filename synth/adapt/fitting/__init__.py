@@ -1,0 +1,1 @@
+"""`synth fit`: estimating a camera, a view and a style of boxes from footage."""
