@@ -17,7 +17,8 @@ _GRID_PX = 200  # shapes are judged at about this width
 _MOST_SAMPLES = 3000  # of one picture
 _AMBIENT = 0.2  # light in the shade, over that of the sun
 _REACH_PX = np.geomspace(1.5, 60, 14, dtype=np.float32)  # where to look for what casts a shadow
-_LEAST_LEAD = 0.1  # in correlation, of the best direction over any on the other side
+_LEAST_LEAD = 0.06  # in correlation, of the best direction over any on the other side
+_SIGMAS_BY_CHANCE = 4.5  # among few pixels, texture alone gives a lead
 
 
 class SunBearing(NamedTuple):
@@ -99,7 +100,7 @@ def find_sun(shots: Iterable[LevelShot]) -> SunBearing | None:
     row, column = np.unravel_index(coarse.argmax(), coarse.shape)
     other_side = np.cos(np.radians(azimuths_deg - azimuths_deg[row])) < -0.3
     lead = coarse.max() - max(coarse[other_side].max(), 0)
-    if lead < _LEAST_LEAD:
+    if lead < max(_LEAST_LEAD, _SIGMAS_BY_CHANCE / max(len(seen), 1) ** 0.5):
         return None
     azimuths_deg = azimuths_deg[row] + np.arange(-15, 16, 5)
     elevations_deg = elevations_deg[column] + np.arange(-12, 13, 6)

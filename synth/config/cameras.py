@@ -89,7 +89,7 @@ class Visible(Section):
     blur_px: Pixels = (0.25, 0.4, 0.8)
     noise: Annotated[Spread, within(0, 10)] = (0.7, 1.4)
     exposure_ev: Annotated[Spread, within(-5, 5)] = (-0.6, 0.2, 0.8)
-    max_gain: Annotated[Spread, within(1, 10_000)] = (60, 200)
+    max_gain: Annotated[Spread, within(1, 10_000)] = (40, 130)
     saturation: Annotated[Spread, within(0, 2)] = (0.7, 1)
     contrast: UnitSpread = (0.1, 0.8)
     sharpen: Annotated[Spread, within(0, 5)] = (0, 0.4, 1.2)

@@ -78,7 +78,9 @@ def _related(scored: Mapping[str, Figures], frames: int) -> Iterator[str]:
 
 
 def _pictures(label: str, pictures: Sequence[bytes]) -> str:
-    images = "".join(f"<img alt='' src='{embedded_jpeg(each)}'>" for each in pictures)
+    images = "".join(
+        f"<img alt='{escape(label)}' src='{embedded_jpeg(each)}'>" for each in pictures
+    )
     return f"<h4>{escape(label)}</h4><div class='frames'>{images}</div>"
 
 

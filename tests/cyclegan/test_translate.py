@@ -40,10 +40,10 @@ def test_signatures_touch_only_objects_and_follow_the_seed(tmp_path, rgb_set):
         synth.translate_dataset(rgb_set, tmp_path / name, workers=1, **options)
         return synth.open_dataset(tmp_path / name)[0].ir.image.astype(int)
 
-    signed, plain = thermal("a"), thermal("b", signatures=False)
+    signed, plain = thermal("a", vary=False), thermal("b", signatures=False, vary=False)
     assert abs(signed - plain)[50:62, 68:73].mean() > 10
     assert not (signed - plain)[48:, :24].any()  # the ignore region
-    assert abs(signed - thermal("c", seed=1)).mean() > 1
+    assert abs(thermal("c") - thermal("d", seed=1)).mean() > 1
 
 
 def test_zoom_resizes_both_views_with_their_labels(tmp_path, rgb_set):

@@ -90,8 +90,8 @@ def trained(pairs, tmp_path_factory):
 
         if (model, modality) not in folders:
             settings = {"steps": 48, "validate_epochs": False, "augment": STILL, "width": 0.125}
-            if model == "egd":  # the deepest of them
-                settings["steps"] = 66
+            if model != "yolov8n":  # they are deeper
+                settings["steps"] = 78
             if model == "centre":
                 settings |= {
                     "steps": 90,

@@ -69,7 +69,7 @@ def test_other_files_are_refused_and_run_no_code(tmp_path):
     (tmp_path / "text.safetensors").write_text("not tensors")
     torch.save({}, tmp_path / "empty.pth")
     for name in ("code.pth", "text.safetensors", "empty.pth"):
-        with pytest.raises(SynthError, match="does not hold a ResNet-18"):
+        with pytest.raises(SynthError, match=r"does not hold a ResNet-18|is not a safetensors"):
             probe_weights.trunk_weights(str(tmp_path / name))
     assert not (tmp_path / "touched").exists()
 

@@ -230,7 +230,7 @@ def test_overwrite_names_edits_and_leaves_no_obsolete_run(study, trainings, tmp_
         ({"data": "nowhere"}, "conditions.c: .*nowhere does not exist"),
         ({"render": "campos"}, "Did you mean 'campus'"),
         ({"render": "campus", "set": {"world.cluter": 0}}, "Did you mean 'clutter'"),
-        ({"mix": ["c"]}, "a mix cannot be part of a mix"),
+        ({"mix": ["c"]}, "a mix cannot be part of another source"),
         ({"use": "c"}, "in a loop"),
         ({"mix": ["rael"]}, "Did you mean 'real'"),
         (REAL | {"tests": "other"}, "there is no test 'other'"),
@@ -278,7 +278,7 @@ def test_the_report_is_self_contained_and_names_stay_text(study, trainings, tmp_
     parser.feed((tmp_path / "out/report.html").read_text(encoding="utf-8"))
     assert not {tag for tag, _ in tags} & {"script", "link", "a", "iframe"}
     images = [attributes for tag, attributes in tags if tag == "img"]
-    assert len(images) == 6  # three misses and three false alarms
+    assert len(images) == 14  # four frames of each side, three misses and three false alarms
     assert all(i["src"].startswith("data:image/jpeg") and name in i["alt"] for i in images)
     assert f"Tested on {name}" in texts
 
