@@ -155,7 +155,7 @@ kinds:
 
   street_lamp: {make: props.street_lamp, role: lamp, variants: 40, per_scene: 4, pool_m: 11, lives: {town: 4.5}}
   garden_lamp: {make: props.garden_lamp, role: lamp, variants: 40, per_scene: 5, pool_m: 5, lives: {town: 7}}
-  floodlight: {make: props.floodlight, role: lamp, variants: 40, per_scene: 5, pool_m: 20, lives: {town: 8, courts: 50}}
+  floodlight: {make: props.floodlight, role: lamp, variants: 40, per_scene: 5, pool_m: 20, lives: {town: 9, courts: 90}}
 
   heap: &clutter {make: props.heap, variants: 80, per_scene: 14, group: [1, 6], group_chance: 0.12, lives: {town: 23, courts: 12, wild: 4, works: 500}}
   stack: {<<: *clutter, make: props.stack, variants: 60, per_scene: 10, gap_m: 3, scale: [0.7, 1.6], lives: {town: 5, works: 260, farmyard: 15, quay: 60}}

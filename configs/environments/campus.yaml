@@ -1,9 +1,9 @@
 name: campus
-description: Courts, tracks, plazas, car parks and tree-lined roads, from 40 to 130 m up
+description: Courts, tracks, plazas, car parks and tree-lined roads, from 45 to 135 m up
 camera:
-  altitude_m: [42, 130]
-  pitch_deg: [25, 50, 72, 90, 90]
-  fov_deg: [15, 20, 26, 38]
+  altitude_m: [45, 135]
+  pitch_deg: [25, 45, 65, 85, 90]
+  fov_deg: [16, 22, 31]
 climate:
   season: {winter: 3, spring: 2, summer: 1, autumn: 2}
   weather: {clear: 14, cloudy: 4, overcast: 1.5, fog: 0.25, rain: 0.25}
@@ -15,7 +15,7 @@ world:
   vehicles: [0.8, 1.8]
   trees: [0.7, 1.8]
   clutter: [0.4, 1.4]
-labels: {padding_share: null}
+labels: {padding_px: 0.9, padding_share: null}
 thermal:
   sensor:  # a drone's camera is mostly focused far off, and records to its own card
     blur_px: [0.45, 0.7, 1.1]

@@ -17,7 +17,7 @@ NAMED_TIMES = ("day", "night", "mixed", "dawn", "dusk")
 _MOST_SAMPLES = 4096 * 4096 * 4
 _LONGEST_CLIP_S = 10_000  # by then things are so far off that float32 cannot place them
 _MOST_ADDED = 300_000
-_USUAL_PADDING_SHARE = {"ir": 0.06, "rgb": 0.0}  # warm things glow beyond their outline
+_USUAL_PADDING_SHARE = {"ir": 0.08, "rgb": 0.01}  # warm things glow beyond their outline
 Mount = Literal["drone", "pole", "building", "car", "ground"]
 
 

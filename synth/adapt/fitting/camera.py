@@ -52,12 +52,14 @@ _SETTINGS = {
 }
 # Other causes of blur look too much like the lens's, which stands for them all.
 _FOLDED_INTO_BLUR = {"defocus_px": 0, "upscale": 1}
-ROUNDS, CANDIDATES, _FEWEST_CANDIDATES = 5, 640, 200
+ROUNDS, CANDIDATES, _FEWEST_CANDIDATES = 8, 640, 200
 _PIXELS_A_ROUND = 640 * 512 * CANDIDATES
-_SCENE_GAP = 0.25  # real scenes move a statistic this much, in units of the candidates' spread
+_SCENE_GAP = 0.15  # real scenes move a statistic this much, in units of the candidates' spread
 _FARTHEST = 2.8  # standard deviations
 _WRITTEN_SHARES = (0.04, 0.27, 0.5, 0.73, 0.96)
-_LEAST_SHIFT, _MOST_SPREAD = 0.3, 0.8  # of a setting that the pictures say something about
+# Candidates offset one extreme setting with another, which a render's separate draws would not.
+_KEPT_SPREAD = 0.55
+_LEAST_SHIFT, _MOST_SPREAD = 0.25, 0.8  # of a setting that the pictures say something about
 _FEWEST_OVERLAID = 0.2  # share of the pictures; fewer may be windows and fences
 _share_below = np.vectorize(NormalDist().cdf)
 
@@ -127,7 +129,8 @@ def fit_camera(
         units = (((each - middle) / spread).clip(-_FARTHEST, _FARTHEST) for each in (made, wanted))
         scores = _moved(scores, *units, rng)  # type: ignore[call-arg]
 
-    ranges = list(map(_values, np.quantile(scores, _WRITTEN_SHARES, axis=0)))
+    quantiles = np.quantile(scores, _WRITTEN_SHARES, axis=0)
+    ranges = list(map(_values, scores.mean(0) + _KEPT_SPREAD * (quantiles - scores.mean(0))))
     is_told = (abs(scores.mean(0)) > _LEAST_SHIFT) | (scores.std(0) < _MOST_SPREAD)
     untold = []
     for (name, setting), told in zip(_SETTINGS.items(), is_told, strict=True):

@@ -75,7 +75,7 @@ def _stand_in_the_street(findings: Findings, seen: Census) -> None:
         for section, keys in _STREET_KEYS.items():
             for key in keys:
                 findings.set(f"{section}.{key}", street[section][key])
-        findings.reasons["camera.mount"] = "people are large and upright, as seen from the street"
+        findings.reasons["camera.mount"] = "people are large and upright"
     sizes_px = (np.quantile(seen.longer_px, _SHARES) * _WIDER[[2, 3, 3, 3, 4]]).clip(8, 2000)
     findings.set("camera.object_px", rounded(sizes_px), "the size of the nearer objects")
     findings.set("camera.thin_out_px", rounded(min(sizes_px[1], 1000)), "smaller ones are fewer")
