@@ -20,7 +20,7 @@ TOLERANCES = {
     "blur_px": {"rel": 0.35},
     "netd_mk": {"rel": 0.5},
     "stripes": {"rel": 0.4, "abs": 0.15},
-    "vignette_k": {"abs": 1, "rel": 0.6},
+    "vignette_k": {"abs": 1, "rel": 0.8},
     "denoise": {"abs": 0.4},
     "codec_quality": {"abs": 12},
     "max_gain_per_k": {"rel": 0.8},

@@ -293,6 +293,7 @@ def test_the_command_prints_a_table_or_one_plain_error(study, tmp_path, run_synt
 
 def test_a_render_is_made_once_and_can_be_translated(study, trainings, tmp_path):
     scenes = {"render": "campus", "frames": 2, "set": {"size": "320x256", "val_fraction": 0}}
+    scenes["set"] |= {"time": "day", "world.people": 3}
     conditions = {"a": scenes, "b": scenes | {"grey": True}, "c": {"translate": "a"}}
     study({"conditions": conditions})
     made = sorted(folder.name.split("-")[0] for folder in (tmp_path / "out/data").iterdir())
