@@ -1,11 +1,15 @@
 """How the classes of renders, of the shipped detector and of the user's labels meet."""
 
 from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
 
 from synth.adapt.fitting.census import family_of
 from synth.config.layers import did_you_mean
 from synth.config.render import RenderConfig
 from synth.config.vocabulary import vocabulary
+from synth.core.boxes import NO_CLASS
 from synth.core.errors import SynthError
 from synth.detect.scoring import broader_names
 
@@ -19,14 +23,16 @@ def as_wanted(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     ]
 
 
+def wanted_ids(names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """For each name, its place among the wanted classes, or NO_CLASS."""
+    rows = {name.casefold(): row for row, name in enumerate(wanted)}
+    return np.array([rows.get(name.casefold(), NO_CLASS) for name in as_wanted(names, wanted)])
+
+
 def rendered_classes(config: RenderConfig, wanted: Sequence[str]) -> list[str]:
     """The environment's classes, and whatever else of its world counts as a wanted one."""
-    known, folded = vocabulary().classes, [name.casefold() for name in wanted]
-    counted = [
-        n
-        for n, new in zip(known, as_wanted(known, wanted), strict=True)
-        if new.casefold() in folded
-    ]
+    known = vocabulary().classes
+    counted = compress(known, wanted_ids(known, wanted) != NO_CLASS)
     return list(dict.fromkeys([*config.classes, *counted]))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from synth.adapt.classes import as_wanted, rendered_classes
+from synth.adapt.classes import as_wanted, rendered_classes, wanted_ids
 from synth.adapt.cutouts import Cutout, cut_out
 from synth.adapt.footage import Footage, thermal_view, with_boxes
 from synth.adapt.insertion import Inserter
@@ -89,12 +89,11 @@ class Workbench:
     def inserted(
         self, real: Dataset, occupied: Sequence[Boxes], rendered: Dataset, count: int
     ) -> Dataset:
-        rows = {name.casefold(): row for row, name in enumerate(self.classes)}
         names = as_wanted(rendered.classes, self.classes)
-        class_ids = np.array([rows.get(name.casefold(), NO_CLASS) for name in names])
+        class_ids = wanted_ids(rendered.classes, self.classes)
 
         def cut(frames: Dataset, index: int) -> list[Cutout]:
-            frame, view = frames[index], frames.view(index, "ir")
+            view = thermal_view(frame := frames[index])
             certain = view.boxes[np.array(names)[view.boxes.class_id] != "ignore"]
             frame = replace(frame, ir=replace(view, boxes=certain))
             return cut_out(frame, class_ids, generator(self.seed, index, "cutouts"))

@@ -1,6 +1,6 @@
 """Self-training: each round's averaged weights label the real frames for the next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +33,6 @@ class SelfTraining:
     options: RunOptions
     device: str | None
     seed: int
-    say: Callable[[str], None]
 
     def detections(self, model: Path) -> list[Boxes]:
         teacher, gap = Teacher(model, self.real.classes), self.settings.neighbours

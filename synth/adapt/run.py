@@ -154,7 +154,7 @@ class _Adaptation:
         covered = [name.casefold() for name in as_wanted(self.footage.labelled_classes, classes)]
         user_classes = np.isin([name.casefold() for name in classes], covered)
         training = SelfTraining(
-            self.footage, real, user_classes, settings, self.options, device, self.seed, say
+            self.footage, real, user_classes, settings, self.options, device, self.seed
         )
         say("Looking for the real objects, and inserting rendered ones.")
         found, model = training.detections(self.start), self.start

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from synth.adapt.classes import as_wanted
+from synth.adapt.classes import wanted_ids
 from synth.adapt.footage import thermal_view
 from synth.adapt.settings import AdaptSettings
 from synth.core.boxes import NO_CLASS, Boxes, pairwise_iou
@@ -55,7 +55,7 @@ class Teacher:
     def __init__(self, model: Path | str, wanted: Sequence[str]) -> None:
         detector = load_detector(model, confidence=FAINTEST_SCORE, threads=1)
         assert isinstance(detector, SingleDetector)
-        self.detector, spec = detector, detector.spec
+        spec = detector.spec
         self._at_zoom = {
             zoom: SingleDetector(
                 spec.model_copy(update={"image_size": round(spec.image_size * zoom)}),
@@ -64,9 +64,7 @@ class Teacher:
             )
             for zoom, _ in _LOOKS
         }
-        rows = {name.casefold(): row for row, name in enumerate(wanted)}
-        names = as_wanted(detector.classes, wanted)
-        self._ids = np.array([rows.get(name.casefold(), NO_CLASS) for name in names])
+        self._ids = wanted_ids(detector.classes, wanted)
 
     def look(self, picture: np.ndarray, zoom: float = 1, mirrored: bool = False) -> Boxes:
         shown = cv2.flip(picture, 1) if mirrored else picture

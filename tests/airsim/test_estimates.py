@@ -109,7 +109,9 @@ def test_a_fixed_sun_is_found(serve, worlds, hour):
     with session_of(server, LEVEL) as session:
         found = find_sun(shoot(session, ShotRequest(30, 50, yaw)) for yaw in (10, 130, 250))
     east, north, up = levels.sun_of(server.level_sun)
-    assert found.azimuth_deg == pytest.approx(np.degrees(np.arctan2(east, north)) % 360, abs=15)
+    # As an angle on the sky, since a high sun's bearing means little.
+    bearing_error_deg = found.azimuth_deg - np.degrees(np.arctan2(east, north)) % 360
+    assert abs(bearing_error_deg) * np.hypot(east, north) < 10
     assert found.elevation_deg == pytest.approx(np.degrees(np.arcsin(up)), abs=10)
 
 

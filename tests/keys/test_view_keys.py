@@ -8,14 +8,13 @@ from synth.sensors.rig import draw_rig
 STREET = {"env": "street"}
 
 
-def test_camera__mount(trial):
+def test_camera__mount(trial, spans):
     heights_m = {"ground": (1, 2.2), "car": (1.2, 2.2), "pole": (3, 9), "building": (7, 40)}
     for mount, span_m in heights_m.items():
-        shots = trial(f"camera.mount={mount}", "camera.altitude_m=[1, 50]", **STREET).shots()
+        shots = trial(f"camera.mount={mount}", "camera.altitude_m=[1, 50]", **STREET).shots(24)
         views = [shot.viewpoints[0] for shot in shots]
         assert {view.mount for view in views} == {mount}
-        drawn_m = [view.position_m[2] for view in views]
-        assert span_m[0] <= min(drawn_m) < max(drawn_m) <= span_m[1]
+        assert spans([view.position_m[2] for view in views], *span_m)
         assert any(any(view.velocity_m_s) for view in views) == (mount == "car")
 
 
