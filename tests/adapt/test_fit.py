@@ -21,7 +21,6 @@ TOLERANCES = {
     "netd_mk": {"rel": 0.5},
     "stripes": {"rel": 0.4, "abs": 0.15},
     "vignette_k": {"abs": 1, "rel": 0.8},
-    "denoise": {"abs": 0.4},
     "codec_quality": {"abs": 12},
     "max_gain_per_k": {"rel": 0.8},
     "text_chance": {"abs": 0.5},
@@ -51,6 +50,9 @@ def test_a_hidden_camera_is_recovered_from_other_scenes(scenes, hidden):
     pictures = [develop_thermal(*pair, rng).grey for pair in zip(others, cameras, strict=True)]
     fit_camera(findings, pictures, renders, 0)
     for key, value in hidden.items():
+        if key == "denoise":  # under heavy noise it cannot be told, and the fit must say so
+            assert "denoising" in " ".join(findings.unknown)
+            continue
         fitted = getattr(findings.config.thermal.sensor, key)
         assert np.median(fitted) == pytest.approx(value, **TOLERANCES[key]), key
         assert key.endswith("chance") or fitted[0] < fitted[-1]

@@ -61,6 +61,7 @@ _WRITTEN_SHARES = (0.04, 0.27, 0.5, 0.73, 0.96)
 _KEPT_SPREAD = 0.55
 _LEAST_SHIFT, _MOST_SPREAD = 0.25, 0.8  # of a setting that the pictures say something about
 _FEWEST_OVERLAID = 0.2  # share of the pictures; fewer may be windows and fences
+_OVERLAYS_FOUND = 0.6  # about this share is noticed; dark or faint ones are not
 _share_below = np.vectorize(NormalDist().cdf)
 
 
@@ -103,7 +104,7 @@ def _fit_overlays(findings: Findings, pictures: Sequence[np.ndarray]) -> list[Ov
     found = np.array(list(map(find_overlays, pictures)))
     is_common = found.mean(0) >= _FEWEST_OVERLAID
     for name, share, common in zip(Overlays._fields, found.mean(0), is_common, strict=True):
-        chance = min(1.2 * share, 0.9) if common else 0.02
+        chance = min(share / _OVERLAYS_FOUND, 0.9) if common else 0.02
         reason = f"seen in {share:.0%} of the frames" if common else "none seen"
         findings.set(f"thermal.sensor.{name}_chance", rounded(chance), reason)
     return [Overlays(*row) for row in (found & is_common).tolist()]
