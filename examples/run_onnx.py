@@ -13,7 +13,7 @@ notes = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_ma
 frame = np.atleast_3d(np.load(sys.argv[2]))  # height, width, channels
 images = np.full(session.get_inputs()[0].shape, 114 / 255, np.float32)
 fits = min(images.shape[2] / frame.shape[0], images.shape[3] / frame.shape[1])
-scale = min(fits, notes["image_size"] / max(frame.shape))
+scale = min(fits, notes["image_size"] / max(frame.shape), fits if notes["enlarge"] else 1)
 rows, columns = ((np.arange(int(side * scale)) / scale).astype(int) for side in frame.shape[:2])
 images[0, :, : len(rows), : len(columns)] = frame[rows][:, columns].transpose(2, 0, 1) / 255
 

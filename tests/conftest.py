@@ -38,3 +38,15 @@ def digest():
         }
 
     return hashes
+
+
+@pytest.fixture
+def quick_fit(monkeypatch):
+    """Too few candidates to be accurate, for tests of all else."""
+    from synth.adapt.fitting import camera, run, view
+
+    for name, value in {"ROUNDS": 1, "CANDIDATES": 60, "_FEWEST_CANDIDATES": 60}.items():
+        monkeypatch.setattr(camera, name, value)
+    monkeypatch.setattr(run, "_RENDERS", 4)
+    monkeypatch.setattr(view, "_PROBES", 8)
+    monkeypatch.setattr(view, "_PROBES_TO_CHOOSE", 6)

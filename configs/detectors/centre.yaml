@@ -3,9 +3,9 @@ model: centre
 epochs: 10
 windows_per_frame: 32
 batch: 16
-crop: 192
-learning_rate: 0.006
-trunk_rate: 0.15  # the pretrained kernels are small, so the full rate would soon erase them
+crop: 160
+learning_rate: 0.004
+trunk_rate: 0.2  # the full rate would soon erase what the trunk knows
 weight_decay: 0.05
 box_weight: 2
 augment:
@@ -13,7 +13,7 @@ augment:
   stretch: 1.15
   rotation_deg: 5
   aim: 0.75
-  coarse: 0.03
+  coarse: 0.06
   mosaic: 0
   noise: [0, 0.015]
   thermal: {contrast: 1.6, gamma: 1.6, brightness: 0.15, blur_px: 1.5, sharpen: 1.5, jpeg_quality: 30}

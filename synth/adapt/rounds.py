@@ -16,6 +16,7 @@ from synth.datasets.dataset import Dataset
 from synth.detect.labels import joined
 from synth.detect.scoring import map_ahead
 from synth.detect.sources import with_labels
+from synth.detect.storage import read_model
 from synth.detect.train import train_detector
 from synth.runner.job import RunOptions
 from synth.runner.local_pool import usable_cores
@@ -66,6 +67,7 @@ class SelfTraining:
         budget = {
             "steps": max(settings.steps // settings.rounds, 1),
             "minutes": settings.minutes / settings.rounds,
+            "min_box_px": 0 if self.labelled_rows else read_model(start).spec.min_box_px,
             "cpu_processes": 2 ** int(np.log2(cores)),
         }
         return train_detector(

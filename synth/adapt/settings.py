@@ -17,8 +17,8 @@ class AdaptSettings(Section):
     minutes: float = Field(13, gt=0)  # of training; a slow machine takes fewer steps
     rendered_share: float = Field(0.25, gt=0)  # beside 1 for the frames with inserted objects
     labelled_share: float = Field(0.5, gt=0)
-    sure_score: Fraction = 0.5  # from here a detection is a label
-    doubt_score: Fraction = 0.2  # from here it is an ignore region
+    sure_score: Fraction = 0.4  # from here a detection is a label
+    doubt_score: Fraction = 0.1  # from here it is an ignore region
     ignored_best: int = Field(1, ge=0, le=100)  # as are a frame's best, whatever their scores
     neighbours: int = Field(2, ge=0, le=30)  # in a video, frames this far off have a say too
     picks: int = Field(10, ge=0, le=1000)

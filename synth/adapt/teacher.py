@@ -12,12 +12,13 @@ from synth.adapt.footage import thermal_view
 from synth.adapt.settings import AdaptSettings
 from synth.core.boxes import NO_CLASS, Boxes, pairwise_iou
 from synth.core.frame import Frame, View
-from synth.detect.detector import PEAK_IOU, SingleDetector, load_detector
+from synth.detect.detector import SAME_OBJECT_IOU, SingleDetector, load_detector
+from synth.detect.inputs import model_size
 from synth.detect.labels import joined
 from synth.detect.overlaps import suppress
 from synth.detect.tracking.camera_motion import CameraMotion
 
-FAINTEST_SCORE = 0.05
+FAINTEST_SCORE = 0.02
 _LOOKS = ((1, False), (1, True), (0.8, False), (1.25, True))  # its zoom, and whether it is mirrored
 _SAME_IOU = 0.3
 _MOVES_PX = 4  # how far an object may get from one frame to a neighbour, beyond the camera's motion
@@ -36,7 +37,7 @@ def _support(boxes: Boxes, look: Boxes, slack_px: float) -> tuple[np.ndarray, np
 
 def agreed(looks: Sequence[Boxes], neighbours: Sequence[Boxes] = ()) -> Boxes:
     """Each object's mean score over all looks, where one that missed it gives 0."""
-    boxes = suppress(joined(looks), PEAK_IOU)
+    boxes = suppress(joined(looks), SAME_OBJECT_IOU)
     if not len(boxes):
         return replace(boxes, score=np.zeros(0))
     scores, places = map(np.array, zip(*(_support(boxes, look, 0) for look in looks), strict=True))
@@ -46,7 +47,7 @@ def agreed(looks: Sequence[Boxes], neighbours: Sequence[Boxes] = ()) -> Boxes:
         score = (
             score + np.mean([_support(boxes, each, _MOVES_PX)[0] for each in neighbours], 0)
         ) / 2
-    return suppress(Boxes(xyxy, boxes.class_id, score=score), PEAK_IOU)
+    return suppress(Boxes(xyxy, boxes.class_id, score=score), SAME_OBJECT_IOU)
 
 
 class Teacher:
@@ -55,20 +56,18 @@ class Teacher:
     def __init__(self, model: Path | str, wanted: Sequence[str]) -> None:
         detector = load_detector(model, confidence=FAINTEST_SCORE, threads=1)
         assert isinstance(detector, SingleDetector)
-        spec = detector.spec
-        self._at_zoom = {
-            zoom: SingleDetector(
-                spec.model_copy(update={"image_size": round(spec.image_size * zoom)}),
-                detector.runner,
-                FAINTEST_SCORE,
-            )
-            for zoom, _ in _LOOKS
-        }
+        self._spec, self._runner = detector.spec, detector.runner
         self._ids = wanted_ids(detector.classes, wanted)
 
     def look(self, picture: np.ndarray, zoom: float = 1, mirrored: bool = False) -> Boxes:
         shown = cv2.flip(picture, 1) if mirrored else picture
-        boxes = self._at_zoom[zoom](Frame("", "train", ir=View(shown)))
+        longer_px = round(zoom * max(model_size(picture.shape[::-1], self._spec)))
+        spec = self._spec.model_copy(
+            update={"image_size": longer_px, "enlarge": True, "min_box_px": 0}
+        )
+        boxes = SingleDetector(spec, self._runner, FAINTEST_SCORE)(
+            Frame("", "train", ir=View(shown))
+        )
         xyxy = boxes.xyxy.copy()
         if mirrored:
             xyxy[:, ::2] = picture.shape[1] - boxes.xyxy[:, 2::-2]
@@ -97,7 +96,7 @@ def as_labels(found: Boxes, settings: AdaptSettings, trusted: bool = True) -> Bo
         np.argsort(np.argsort(-scores)) < settings.ignored_best
     )
     found, scores = found[kept], scores[kept]
-    rivals = (pairwise_iou(found.xyxy, found.xyxy) > PEAK_IOU) & (
+    rivals = (pairwise_iou(found.xyxy, found.xyxy) > SAME_OBJECT_IOU) & (
         found.class_id[:, None] != found.class_id
     )
     is_sure = (scores >= settings.sure_score) & (found.class_id != NO_CLASS) & trusted

@@ -19,7 +19,7 @@ from synth.detect.spec import CHANNELS, Spec
 from synth.detect.tiles import OVERLAP, detect_in_tiles
 
 LOWEST_CONFIDENCE = 0.001  # for AP, which needs the whole curve
-PEAK_IOU = 0.45  # two peaks whose boxes overlap more are one object
+SAME_OBJECT_IOU = 0.45  # for `centre`: two boxes that overlap more are one object
 FUSIONS = ("select", "merge")
 Device = str | int | None
 
@@ -71,10 +71,19 @@ class SingleDetector(Detector):
         if feed:
             self.modality = self.reference = feed
         self.runner, self.tile, self.is_concurrent = runner, tile, isinstance(runner, OnnxRunner)
-        self._peaks = spec.model == "centre"
-        self._iou = PEAK_IOU if self._peaks else overlaps.SUPPRESS_IOU
+        self._is_centre = spec.model == "centre"
+        self._iou = SAME_OBJECT_IOU if self._is_centre else overlaps.SUPPRESS_IOU
 
     def __call__(self, frame: Frame) -> Boxes:
+        boxes = self._found(frame)
+        if not self.spec.min_box_px:
+            return boxes
+        lacking_px = np.maximum(self.spec.min_box_px - boxes.size_px, 0)
+        xyxy = boxes.xyxy + np.hstack([-lacking_px, lacking_px]) / 2
+        grown = replace(boxes, xyxy=xyxy.clip(0, frame.views[self.reference].size_px * 2))
+        return overlaps.suppress(grown, self._iou, most=len(boxes))
+
+    def _found(self, frame: Frame) -> Boxes:
         if self.reference != self.spec.reference:
             inputs.require_views(frame, self.modality)
             frame = replace(frame, rgb=frame.views[self.reference], ir=frame.views[self.reference])
@@ -89,12 +98,13 @@ class SingleDetector(Detector):
         return overlaps.suppress(boxes, self._iou, most=len(boxes))
 
     def _detect(self, image: np.ndarray) -> Boxes:
-        boxes = overlaps.candidates(self.runner(inputs.pad(image)), self.confidence, self._peaks)
+        output = self.runner(inputs.pad(image))
+        boxes = overlaps.candidates(output, self.confidence, every_class=self._is_centre)
         inside = replace(boxes, xyxy=boxes.xyxy.clip(0, image.shape[1::-1] * 2))
         return overlaps.suppress(inside, self._iou)
 
     def cost(self, frame: Frame) -> tuple[int, float]:
-        size_px = inputs.fitted_size(frame.views[self.reference].size_px, self.spec.image_size)
+        size_px = inputs.model_size(frame.views[self.reference].size_px, self.spec)
         channels = CHANNELS[self.spec.modality]
         return self.runner.parameters, self.runner.gflops(channels, inputs.padded_size(size_px))
 
@@ -126,7 +136,7 @@ def load_detector(
     stored = storage.read_model(path)
 
     def single(one: storage.StoredModel, lowest: float, camera: Modality | None) -> SingleDetector:
-        resized = {} if image_size is None else {"image_size": image_size}
+        resized = {} if image_size is None else {"image_size": image_size, "enlarge": True}
         spec = validate(Spec, one.spec.model_dump() | resized, "--image-size")
         return SingleDetector(spec, open_runner(one, device, threads), lowest, camera, tile)
 

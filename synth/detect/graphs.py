@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import cv2
@@ -18,9 +19,11 @@ with needs_extra("train"):
     import onnx
     import torch
 
+    from synth.detect.centre.quantise import in_eight_bits
+
 OPSET = 17
 MAX_BOX_ERROR_PX, MAX_SCORE_ERROR = 0.1, 0.002
-_MEASURED_PX = 128  # the smallest side that a second look needs no padding for
+_MEASURED_PX = 192  # the smallest side that a second look needs no padding for
 
 
 def traced(network: torch.nn.Module, shape: tuple[int, ...], output: str, **options: Any) -> Any:
@@ -39,31 +42,25 @@ def traced(network: torch.nn.Module, shape: tuple[int, ...], output: str, **opti
     return onnx.load_from_string(buffer.getvalue())
 
 
-def stored_model(spec: Spec, network: Network, lineage: Lineage, **notes: Any) -> StoredModel:
-    """A network ready to be written. `centre` brings a graph for any size of picture."""
+def stored_model(
+    spec: Spec, network: Network, lineage: Lineage, samples: Iterable[np.ndarray], **notes: Any
+) -> StoredModel:
+    """A network ready to be written. `centre` brings a graph for any size of picture.
+
+    `samples` are uint8 pictures like those that it will see.
+    """
     tensors = arrays_of(network)
     if spec.model != "centre":
         return StoredModel(spec, tensors, lineage, notes=notes)
     network, channels = network.for_inference().cpu(), CHANNELS[spec.modality]
-    # Unfolded, the graph names the tensors that fine-tuning needs, so a file holds them once.
-    graph = traced(
-        network,
-        (1, channels, 64, 64),
-        "detections",
-        do_constant_folding=False,
-        dynamic_axes={"images": {2: "height", 3: "width"}, "detections": {2: "cells"}},
-    )
-    named = [tensor for tensor in graph.graph.initializer if tensor.name in tensors]
-    for tensor in named:
-        onnx.external_data_helper.set_external_data(tensor, "weights")
-        tensor.ClearField("raw_data")
+    axes = {"images": {2: "height", 3: "width"}, "detections": {2: "cells"}}
+    graph = traced(network, (1, channels, 64, 64), "detections", dynamic_axes=axes)
     gflops = count_gflops(network, channels, _MEASURED_PX, _MEASURED_PX)
     notes |= {
-        "graph_weights": [tensor.name for tensor in named],
         "parameters": count_parameters(network),
         "gflops_per_megapixel": gflops * 1e6 / _MEASURED_PX**2,
     }
-    return StoredModel(spec, tensors, lineage, graph.SerializeToString(), notes)
+    return StoredModel(spec, tensors, lineage, in_eight_bits(graph, samples), notes)
 
 
 @torch.no_grad()
@@ -78,7 +75,7 @@ def checked_errors(
         network(torch.tensor(images)),
     )
     error, box_rows = abs(theirs - ours.numpy()), 4 if theirs.ndim == 3 else 0
-    # Where neighbouring cells tie, rounding decides which is the peak, and the other scores 0.
+    # At the limit of a look's sizes, rounding decides whether a cell keeps its score.
     tied = (theirs == 0) != (ours.numpy() == 0)
     if tied.mean() < 0.01:
         error[tied] = 0

@@ -30,6 +30,12 @@ def fitted_size(size_px: tuple[int, int], longer_px: int) -> tuple[int, int]:
     return width, height
 
 
+def model_size(size_px: tuple[int, int], spec: Spec) -> tuple[int, int]:
+    """The size at which a model looks at a frame."""
+    is_kept = not spec.enlarge and max(size_px) < spec.image_size
+    return size_px if is_kept else fitted_size(size_px, spec.image_size)
+
+
 def padded_size(size_px: tuple[int, int]) -> tuple[int, int]:
     width, height = (-(-side // STRIDE_PX) * STRIDE_PX for side in size_px)
     return width, height
@@ -50,7 +56,7 @@ def stack(frame: Frame, spec: Spec) -> np.ndarray:
         frame = restore_frame(frame)
     require_views(frame, spec.modality)
     views = as_fused(frame, spec.modality).views
-    size_px = fitted_size(views[spec.reference].size_px, spec.image_size)
+    size_px = model_size(views[spec.reference].size_px, spec)
     images = [
         resize(_eight_bit(views[name].image, name, spec), size_px) for name in VIEWS[spec.modality]
     ]

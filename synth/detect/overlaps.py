@@ -11,13 +11,13 @@ SUPPRESS_IOU = 0.6
 MAX_CANDIDATES, MAX_DETECTIONS = 3000, 500
 
 
-def candidates(output: np.ndarray, confidence: float, peaks: bool) -> Boxes:
+def candidates(output: np.ndarray, confidence: float, every_class: bool) -> Boxes:
     """The scored boxes in a (4 + classes, cells) output.
 
-    With `peaks`, each class has marked its own objects. Otherwise a cell is of its best class.
+    A cell gives a box of its best class, or with `every_class` one of each.
     """
     scores = output[4:]
-    passed = (scores >= confidence) & (scores > 0 if peaks else scores == scores.max(0))
+    passed = (scores >= confidence) & (scores > 0 if every_class else scores == scores.max(0))
     places = np.flatnonzero(passed)
     if len(places) > MAX_CANDIDATES:
         places = places[np.argpartition(-scores.ravel()[places], MAX_CANDIDATES)[:MAX_CANDIDATES]]

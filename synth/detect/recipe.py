@@ -26,6 +26,8 @@ class ThermalAugmentation(Section):
     gamma: Factor = 1
     brightness: Share = 0  # of full scale
     invert: Share = 0  # chance of black-hot
+    clutter: Share = 0  # chance of each kind of added background
+    overdrive: Share = 0  # chance of a gain that clips what is warm, and brings out the noise
     share: Share = 0.3  # chance of each of the three below
     blur_px: float = Field(default=0, ge=0, le=10)  # largest sigma
     sharpen: float = Field(default=0, ge=0, le=10)
@@ -40,9 +42,8 @@ class Augmentation(Section):
     scale: tuple[Zoom, Zoom] = (0.6, 1.5)
     stretch: Factor = 1
     aim: Share = 0.5  # of tiles, placed over an object
-    coarse: Share = (
-        0  # of tiles, shrunk as `centre`'s second look is; so are those of large objects
-    )
+    # Of tiles, shrunk as `centre`'s second look is. Above 0, so are most of those of large objects.
+    coarse: Share = 0
     mosaic: Share = 0.5
     mixup: Share = 0
     # The largest shift of RGB against thermal. Default: `VIFM_MISALIGN_PX` for vifm, or else 0.
@@ -66,6 +67,7 @@ class Augmentation(Section):
 class RenderedEnvironment(Section):
     env: str  # a shipped name or a file
     share: float = Field(1, gt=0)
+    clutter: Share = 1  # multiplies the chance of `augment.thermal.clutter`
     set: dict[str, Any] = Field({})
 
 
@@ -93,6 +95,7 @@ class TrainingRecipe(Section):
     windows_per_frame: int = Field(1, ge=1, le=10**4)  # in an epoch
     batch: int = Field(16, ge=1, le=4096)
     image_size: Size | None = None  # default: the frames' own longer side, up to 1280
+    min_box_px: float = Field(0, ge=0, le=1000)  # the model's smaller answers grow to this
     crop: Size | None = 320  # side of the training window; null for whole frames
     optimizer: Literal["AdamW", "SGD"] = "AdamW"
     learning_rate: float = Field(0.003, gt=0, le=1)

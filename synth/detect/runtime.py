@@ -1,7 +1,6 @@
 """Running a network with ONNX Runtime, which needs no torch."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,22 +10,22 @@ from synth.detect.storage import StoredModel
 from synth.runner.local_pool import usable_cores
 
 
-def open_session(
-    graph: bytes, threads: int | None = None, weights: Mapping[str, np.ndarray] | None = None
-) -> Any:
-    """A session on the CPU. `weights` are those that the graph only names."""
+def import_runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime starts; it is on by default
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def open_session(graph: bytes, threads: int | None = None) -> Any:
+    """A session on the CPU."""
+    onnxruntime = import_runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     limit = os.environ.get("OMP_NUM_THREADS", "")  # which the runner's workers set to 1
     options.intra_op_num_threads = threads or (int(limit) if limit.isdecimal() else usable_cores())
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    values = {n: onnxruntime.OrtValue.ortvalue_from_numpy(v) for n, v in (weights or {}).items()}
-    if values:
-        options.add_external_initializers(list(values), list(values.values()))
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
@@ -40,9 +39,8 @@ class OnnxRunner:
 
     def __init__(self, model: StoredModel, threads: int | None = None) -> None:
         self._model, self.parameters = model, model.notes["parameters"]
-        weights = {name: model.tensors[name] for name in model.notes["graph_weights"]}
-        self._session = open_session(model.graph, threads, weights)
-        if len(weights["heat.bias"]) != len(model.spec.classes):
+        self._session = open_session(model.graph, threads)
+        if len(model.tensors["heat.bias"]) != len(model.spec.classes):
             raise SynthError("The model's weights are for another number of classes than it names.")
 
     def __call__(self, image: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from synth.core.boxes import Boxes
 from synth.core.frame import Frame
 from synth.datasets.dataset import Dataset
-from synth.detect.detector import PEAK_IOU, Detector
+from synth.detect.detector import SAME_OBJECT_IOU, Detector
 from synth.detect.labels import frame_labels, renamed
 from synth.detect.metrics import FrameResult
 from synth.detect.overlaps import suppress
@@ -59,7 +59,7 @@ class ClassMatch:
         found = replace(found, class_id=self._ids[found.class_id])
         found = found[self._scored[found.class_id]]
         if self.merged:
-            found = suppress(found, PEAK_IOU, most=len(found))
+            found = suppress(found, SAME_OBJECT_IOU, most=len(found))
         return FrameResult(truth, found, frame.meta)
 
 

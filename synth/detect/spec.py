@@ -31,6 +31,8 @@ class Spec(Section):
     parts: tuple[str, ...] = ()
     width: float = Field(0.25, gt=0, le=2)  # of YOLOv4
     image_size: int = Field(640, ge=STRIDE_PX, le=MAX_SIZE_PX)  # a frame's longer side
+    enlarge: bool = True  # whether a smaller frame is brought up to that
+    min_box_px: float = Field(0, ge=0, le=1000)  # in the frame's pixels; smaller answers grow
     stretch_ir: bool = False
     restore: bool = False
 

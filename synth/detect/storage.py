@@ -38,7 +38,7 @@ class StoredModel(NamedTuple):
     spec: Spec
     tensors: dict[str, np.ndarray]
     lineage: Lineage = Lineage()
-    graph: bytes = b""  # for `centre`: its ONNX graph without the weights, to run without torch
+    graph: bytes = b""  # for `centre`: its 8-bit ONNX graph, to run quickly and without torch
     notes: Mapping[str, Any] = {}  # its size, and how it was trained
     checksum: str = ""
 

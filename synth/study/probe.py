@@ -17,10 +17,10 @@ from torch.nn import functional
 
 from synth.core.boxes import Boxes
 from synth.core.frame import Frame
+from synth.detect.centre.trunk import TRUNK
 from synth.study.frames import FrameSet, grey_of
 from synth.study.probe_crops import STRIDE_PX, cut, draw_window, target_maps
 
-TRUNK = "resnet18.a1_in1k"
 BATCH = 12
 MAX_DETECTIONS = 100
 _WIDTH = 48

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import pickle
-import sys
 from pathlib import Path
 
-import huggingface_hub
 import torch
 
 from synth.core.errors import SynthError
 from synth.core.weights import read_weights
-from synth.study.probe import TRUNK, Probe
-
-_HUB_FILE = (f"timm/{TRUNK}", "model.safetensors")
+from synth.detect.centre.trunk import cached_trunk, download_trunk
+from synth.study.probe import Probe
 
 
 def trunk_weights(choice: str | None) -> dict[str, torch.Tensor] | None:
@@ -45,9 +42,8 @@ def trunk_weights(choice: str | None) -> dict[str, torch.Tensor] | None:
 
 
 def _imagenet_file(may_download: bool) -> Path:
-    cached = huggingface_hub.try_to_load_from_cache(*_HUB_FILE)
-    if isinstance(cached, str):
-        return Path(cached)
+    if cached := cached_trunk():
+        return cached
     other_ways = "`weights: FILE` to use your own copy, or `weights: scratch` to do without"
     if not may_download:
         raise SynthError(
@@ -55,11 +51,4 @@ def _imagenet_file(may_download: bool) -> Path:
             "Under `detector:` in the study file, write `weights: imagenet` to download them "
             f"from huggingface.co (47 MB), {other_ways}."
         )
-    print(f"Downloading {'/'.join(_HUB_FILE)} from huggingface.co (47 MB)", file=sys.stderr)
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
-        return Path(huggingface_hub.hf_hub_download(*_HUB_FILE, token=False))
-    except Exception as error:  # the hub raises its HTTP library's errors as well as its own
-        raise SynthError(
-            f"Could not download {_HUB_FILE[0]} ({type(error).__name__}). Write {other_ways}."
-        ) from error
+    return download_trunk(f"Write {other_ways}.")

@@ -2,19 +2,8 @@ import cv2
 import pytest
 
 import synth
-from synth.adapt.fitting import camera, run, view
 
 SMALL = {"size": "256x192", "val_fraction": 0, "frames_per_scene": 4}
-
-
-@pytest.fixture
-def quick_fit(monkeypatch):
-    """Too few candidates to be accurate, for tests of all else."""
-    for name, value in {"ROUNDS": 1, "CANDIDATES": 60, "_FEWEST_CANDIDATES": 60}.items():
-        monkeypatch.setattr(camera, name, value)
-    monkeypatch.setattr(run, "_RENDERS", 4)
-    monkeypatch.setattr(view, "_PROBES", 8)
-    monkeypatch.setattr(view, "_PROBES_TO_CHOOSE", 6)
 
 
 @pytest.fixture(scope="session")

@@ -23,6 +23,7 @@ from synth.detect.sources import open_source, split_by_scene
 from synth.detect.spec import Spec
 from synth.detect.training import augmentation
 from synth.detect.training.batches import Batches, Window, collate
+from synth.detect.training.clutter import add_clutter
 
 SPEC = Spec(model="yolov8n", modality="rgbt", classes=("person", "car"), image_size=64)
 
@@ -106,11 +107,33 @@ def test_thermal_tone_reaches_only_thermal():
     ).all()
 
 
-def test_a_large_object_is_shrunk_into_the_window():
-    sample = np.zeros((512, 640, 1), np.uint8), Boxes([[200, 100, 500, 400]], [0])
-    settings = Augmentation(aim=1, coarse=0.01, scale=(1, 1))
-    _, boxes = augmentation.compose([sample], (192, 192), settings, np.random.default_rng(0))
-    np.testing.assert_allclose(boxes.targets.size_px, [[75, 75]])
+def test_clutter_changes_the_background_and_spares_the_objects():
+    rng, boxes = np.random.default_rng(0), Boxes([[60, 60, 90, 100]], [0])
+    image, other = np.full((160, 160, 1), 100, np.uint8), np.zeros((512, 640, 1), np.uint8)
+    changes = np.array(
+        [add_clutter(image, boxes, 1, lambda: (other, Boxes()), rng) - 100.0 for _ in range(30)]
+    )
+    assert not changes[:, 66:94, 66:84].any()
+    assert (abs(changes).max((1, 2, 3)) > 8).mean() > 0.9 and changes.min() < 0 < changes.max()
+    assert (image == 100).all() and add_clutter(image, boxes, 0, None, rng) is image
+
+
+def test_overdrive_raises_the_contrast_of_a_faint_object():
+    image, rng = np.full((64, 64, 1), 100, np.uint8), np.random.default_rng(0)
+    image[20:30, 20:30] = 130
+    settings = ThermalAugmentation(overdrive=1)
+    levels = [
+        augmentation.vary_thermal(image, settings, rng)[20:30, 20:30].mean() for _ in range(20)
+    ]
+    assert min(levels) > 127 and max(levels) > 180
+
+
+def test_a_large_object_is_mostly_shrunk_into_the_window():
+    sample = np.zeros((510, 630, 1), np.uint8), Boxes([[200, 100, 425, 325]], [0])
+    settings, rng = Augmentation(aim=1, coarse=0.01, scale=(1, 1)), np.random.default_rng(0)
+    windows = [augmentation.compose([sample], (192, 192), settings, rng)[1] for _ in range(100)]
+    is_shrunk = [np.allclose(boxes.size_px, 75) for boxes in windows]
+    assert 0.6 < np.mean(is_shrunk) < 0.9
 
 
 def test_sources_are_drawn_by_their_shares_and_teach_only_their_classes(toy):

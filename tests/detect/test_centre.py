@@ -18,8 +18,8 @@ import torch
 from synth.core.boxes import pairwise_iou
 from synth.core.errors import SynthError
 from synth.core.frame import View
-from synth.detect import storage
-from synth.detect.detector import load_detector, open_runner
+from synth.detect import inputs, storage
+from synth.detect.detector import SingleDetector, load_detector, open_runner
 from synth.detect.evaluate import evaluate_detector
 from synth.detect.labels import renamed
 from synth.detect.networks import TorchRunner, build_network
@@ -73,15 +73,34 @@ def test_it_overfits_a_few_frames(trained, pairs):
     assert evaluate_detector(trained("centre", "ir"), pairs, split="train")["all"]["ap50"] > 0.9
 
 
-@pytest.mark.parametrize("shape", [(64, 64, 1), (96, 288, 1)])
-def test_the_stored_graph_equals_torch_at_any_size(shape, trained):
+@pytest.mark.parametrize("padding_px", [(0, 0), (32, 224)])
+def test_the_eight_bit_graph_agrees_with_torch_at_any_size(padding_px, trained, toy):
     model = storage.read_model(trained("centre", "ir"))
-    image = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    image = np.pad(toy.pair(0).ir.image, [(0, side) for side in padding_px], constant_values=65)
     with_torch = TorchRunner(build_network(model.spec, model.tensors), torch.device("cpu"))
-    np.testing.assert_allclose(
-        open_runner(model, None)(image), with_torch(image), rtol=1e-3, atol=0.01
-    )
-    assert len(model.graph) < 200_000 and len(model.packed()) < 15e6
+    ours, exact = (run(image[..., None]) for run in (open_runner(model, None), with_torch))
+    is_found = exact[4:].max(0) > 0.25
+    assert is_found.any() and len(model.packed()) < 15e6
+    np.testing.assert_allclose(ours[4:], exact[4:], atol=0.06)
+    np.testing.assert_allclose(ours[:4, is_found], exact[:4, is_found], atol=0.5)
+
+
+def test_small_frames_keep_their_size_unless_one_is_asked_for(trained, toy):
+    model = storage.read_model(trained("centre", "ir"))
+    spec = model.spec.model_copy(update={"image_size": 128})
+    assert inputs.stack(toy.pair(0), spec).shape == (64, 64, 1)
+    assert inputs.model_size((256, 64), spec) == (128, 32)
+    asked = load_detector(trained("centre", "ir"), image_size=128)
+    assert inputs.stack(toy.pair(0), asked.spec).shape == (128, 128, 1)
+
+
+def test_small_answers_grow_about_their_centres(trained, toy):
+    plain = load_detector(trained("centre", "ir"))
+    spec = plain.spec.model_copy(update={"min_box_px": 14})
+    before, after = plain(toy.pair(0)), SingleDetector(spec, plain.runner, 0.25)(toy.pair(0))
+    assert before.size_px.min() < 13
+    np.testing.assert_allclose(after.size_px, before.size_px.clip(14), atol=1e-3)
+    np.testing.assert_allclose(*(each.xyxy.reshape(-1, 2, 2).sum(1) for each in (before, after)))
 
 
 def test_the_second_look_gives_large_boxes_in_the_pictures_pixels():
@@ -91,7 +110,7 @@ def test_the_second_look_gives_large_boxes_in_the_pictures_pixels():
         layer.bias.copy_(torch.tensor(bias))
     cells = network(torch.zeros(1, 1, 128, 128))[0].T.numpy()
     np.testing.assert_allclose(cells[0, :4], [2 - 25, 2 - 30, 2 + 25, 2 + 30], atol=1e-3)
-    np.testing.assert_allclose(cells[32 * 32 + 1, :4], [24 - 100, 8 - 120, 124, 128], atol=1e-3)
+    np.testing.assert_allclose(cells[32 * 32 + 1, :4], [18 - 75, 6 - 90, 93, 96], atol=1e-3)
 
 
 def test_it_predicts_and_scores_without_torch(trained, pairs, toy, tmp_path):
@@ -187,7 +206,7 @@ def test_a_run_on_fresh_renders_resumes_exactly_and_ships(
     with pytest.raises(SynthError, match="learnt from a data set"):
         ship(trained("centre", "ir"))
     assert ship(whole) == shipped_file
-    detector = load_detector("thermal", confidence=0.001)
+    detector = load_detector("thermal", confidence=0)
     assert {"car", "bird"} <= set(detector.classes) and "van" not in detector.classes
     assert len(detector(toy.pair(0))) and read_start("thermal").spec == detector.spec
     content = bytearray(shipped_file.read_bytes())
@@ -215,6 +234,7 @@ def test_the_onnx_example_finds_what_we_find(trained, toy, tmp_path):
     command = [sys.executable, "-I", example, model, tmp_path / "frame.npy"]
     rows = [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
     ours = load_detector(trained("centre", "ir"))(frame)
+    rows, ours = sorted(rows, reverse=True), ours[np.argsort(ours.class_id)]
     assert [row[0] for row in rows] == [toy.classes[number] for number in ours.class_id] != []
     np.testing.assert_allclose(np.array(rows)[:, 2:].astype(float), ours.xyxy, atol=2)
     assert len(example.read_text().splitlines()) <= 30

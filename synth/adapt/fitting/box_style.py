@@ -32,7 +32,7 @@ def _pairs(labels: Sequence[Boxes], found: Sequence[Boxes]) -> tuple[np.ndarray,
 def fit_box_style(
     findings: Findings, labels: Sequence[Boxes], found: Sequence[Boxes], zoom: float
 ) -> None:
-    """`zoom` is how much the detector enlarged the frames; its padding is in its own pixels."""
+    """`zoom` is how much the detector resized the frames; its padding is in its own pixels."""
     drawn_px, detected_px = _pairs(labels, found)
     if len(drawn_px) < _FEWEST_PAIRS:
         cause = "too few labelled objects were found again" if labels else "there are no labels"

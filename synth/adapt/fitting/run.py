@@ -21,6 +21,7 @@ from synth.core.frame import Frame, Modality
 from synth.datasets.inspection.sheets import picture_rows, spread
 from synth.datasets.pixels.images import encode_image
 from synth.detect.detector import load_detector
+from synth.detect.inputs import model_size
 from synth.detect.scoring import map_ahead
 from synth.detect.storage import SHIPPED_NAME
 from synth.runner.documents import check_document, write_document
@@ -30,7 +31,7 @@ from synth.runner.progress import announcer
 LONGEST_PX = 1280  # larger frames are shrunk: no uncooled array has more pixels
 ENVIRONMENT, FIT_PICTURE = "environment.yaml", "environment.jpg"  # in a folder of ours
 _FRAMES, _RENDERS, _SHOWN = 96, 40, 4
-_FAINTEST_SCORE, _SURE_SCORE = 0.1, 0.35
+_FAINTEST_SCORE, _SURE_SCORE = 0.03, 0.3
 
 
 class Fit(NamedTuple):
@@ -108,10 +109,9 @@ def fit_footage(
 
     say(f"Looking for objects in {len(frames)} frames.")
     detector = load_detector(SHIPPED_NAME, confidence=_FAINTEST_SCORE, threads=1)
-    found, zoom = (
-        list(map_ahead(detector, frames, usable_cores())),
-        detector.spec.image_size / max(size_px),
-    )
+    detector.spec = detector.spec.model_copy(update={"min_box_px": 0})  # to measure small objects
+    found = list(map_ahead(detector, frames, usable_cores()))
+    zoom = model_size(size_px, detector.spec)[0] / size_px[0]
     sure = [boxes[np.asarray(boxes.score) >= _SURE_SCORE] for boxes in found[len(labelled) :]]
     its_style = LabelStyle(padding_px=LabelStyle().padding_px / zoom)
     detected = Census.of(sure, detector.classes, its_style)

@@ -6,7 +6,7 @@ from synth.core.boxes import NO_CLASS, Boxes
 
 CELL_PX = 4
 # Objects are found at full size up to one limit, and in a shrunk picture from the other.
-COARSE_FACTOR, COARSE_FROM_PX, FINE_UP_TO_PX = 4, 96, 128
+COARSE_FACTOR, COARSE_FROM_PX, FINE_UP_TO_PX = 3, 48, 144
 MIN_LONGER_PX = 3.0  # a smaller object is neither taught nor background
 MIN_SIGMA_CELLS, SIGMAS_A_SIDE = 0.6, 8
 BOX_FROM_HEAT = 0.2  # cells at least this near a centre also learn its box

@@ -17,7 +17,9 @@ def ship(run: Path | str) -> Path:
         raise SynthError(f"{run} is not a thermal `centre` model, and only that is Apache-2.0.")
     if model.notes["frames"] or any(map(len, model.lineage.arrays.values())):
         raise SynthError(f"{run} has learnt from a data set. `thermal` sees only fresh renders.")
-    if len(content := model.packed()) > MAX_BYTES:
+    # Half precision is plenty for kernels that only fine-tuning and `synth onnx` read.
+    halved = {n: v.astype("float16") if v.ndim == 4 else v for n, v in model.tensors.items()}
+    if len(content := model._replace(tensors=halved).packed()) > MAX_BYTES:
         raise SynthError(f"{run} takes {len(content):,} bytes, and the limit is {MAX_BYTES:,}.")
     write_atomic(storage.SHIPPED_FILE, content)
     return storage.SHIPPED_FILE

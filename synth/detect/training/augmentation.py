@@ -8,7 +8,7 @@ import numpy as np
 
 from synth.core.boxes import Boxes
 from synth.detect import inputs
-from synth.detect.centre.targets import COARSE_FACTOR, FINE_UP_TO_PX
+from synth.detect.centre.targets import COARSE_FACTOR, COARSE_FROM_PX, FINE_UP_TO_PX
 from synth.detect.labels import joined
 from synth.detect.recipe import Augmentation, ThermalAugmentation
 
@@ -16,6 +16,8 @@ LabelledImage = tuple[np.ndarray, Boxes]  # uint8 (H, W, channels), and its labe
 
 MIN_VISIBLE = 0.4  # with less of its box in the tile, an object becomes an ignore region
 MIN_SIDE_PX = 1.0
+_COMMON_CLASS_POWER = 0.3  # at 0, each of a frame's classes is aimed at equally often
+_SHRUNK = 0.75  # of large objects; the rest teach that a head or a wheel is no object
 
 
 def compose(
@@ -101,6 +103,16 @@ def add_noise(image: np.ndarray, settings: Augmentation, rng: np.random.Generato
     return cv2.add(image, noise, dtype=cv2.CV_8U).reshape(image.shape)
 
 
+def _overdriven(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    low, middle, high = np.percentile(grey[::2, ::2], (1, 50, 99.9))
+    gain = min(np.exp(rng.uniform(0, 1.3)), 1 + 400 / (high - low + 1))
+    white = min(max(rng.uniform(200, 296), middle + 40), 255)
+    levels = ((grey - middle) * gain + middle).clip(0, white)
+    if rng.random() < 0.25:
+        levels += rng.normal(0, rng.uniform(3, min(22, 4 + np.ptp(levels) / 10)), grey.shape)
+    return levels.round().clip(0, 255).astype(np.uint8)
+
+
 def vary_thermal(
     image: np.ndarray, settings: ThermalAugmentation, rng: np.random.Generator
 ) -> np.ndarray:
@@ -108,6 +120,8 @@ def vary_thermal(
     if image.shape[2] == 3 or settings == ThermalAugmentation():
         return image
     grey = np.ascontiguousarray(image[..., -1])
+    if settings.overdrive and rng.random() < settings.overdrive:
+        grey = _overdriven(grey, rng)
     blurred, sharpened, compressed = rng.random(3) < settings.share
     if blurred and settings.blur_px:
         grey = cv2.GaussianBlur(grey, (0, 0), settings.blur_px * rng.uniform(0.3, 1))
@@ -127,6 +141,17 @@ def vary_thermal(
     return np.dstack([image[..., :-1], grey])
 
 
+def _draw_target(boxes: Boxes, rng: np.random.Generator) -> int | None:
+    """Favours rare classes, and near objects, which the many on a horizon would drown out."""
+    rows = np.flatnonzero(~boxes.ignore)
+    if not len(rows):
+        return None
+    classes, longer_px = boxes.class_id[rows], boxes.size_px[rows].max(1).clip(1)
+    chances = longer_px / np.bincount(classes, longer_px)[classes]
+    chances *= np.bincount(classes)[classes] ** _COMMON_CLASS_POWER
+    return rng.choice(rows, p=chances / chances.sum())
+
+
 def _cut(
     sample: LabelledImage,
     tile_px: tuple[int, int],
@@ -135,12 +160,12 @@ def _cut(
 ) -> LabelledImage:
     """A tile, often around an object, so that sparse scenes and rare classes still teach."""
     image, boxes = sample
-    rows, aimed = np.flatnonzero(~boxes.ignore), None
-    if len(rows) and rng.random() < settings.aim:
-        classes = boxes.class_id[rows]
-        aimed = rng.choice(rows[classes == rng.choice(np.unique(classes))])
-    too_large = aimed is not None and boxes.size_px[aimed].max() > FINE_UP_TO_PX
-    if settings.coarse and (too_large or rng.random() < settings.coarse):
+    aimed = _draw_target(boxes, rng) if rng.random() < settings.aim else None
+    longer_px = 0 if aimed is None else boxes.size_px[aimed].max()
+    sizes_px = COARSE_FROM_PX, FINE_UP_TO_PX
+    if settings.coarse and rng.random() < np.interp(
+        longer_px, sizes_px, (settings.coarse, _SHRUNK)
+    ):
         own_px = image.shape[1], image.shape[0]
         small_px = inputs.fitted_size(own_px, max(own_px) // COARSE_FACTOR)
         image = np.atleast_3d(inputs.resize(image, small_px))

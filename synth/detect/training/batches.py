@@ -20,6 +20,7 @@ from synth.detect.recipe import VIFM_MISALIGN_PX, TrainingRecipe
 from synth.detect.spec import STRIDE_PX, Spec
 from synth.detect.training import augmentation
 from synth.detect.training.augmentation import LabelledImage
+from synth.detect.training.clutter import add_clutter
 from synth.detect.training.rendered_frames import LANES, RenderedFrames
 from synth.detect.training.stored_frames import StoredFrames
 
@@ -100,7 +101,7 @@ class Batches:
     def window(self, step: int, place: int) -> Window:
         number, settings = step * self.recipe.batch + place, self.recipe.augment
         rng, early = generator(self.seed, number, "window"), step < MOSAIC_UNTIL * len(self)
-        first, another, labelled = self._frames(step, number, rng)
+        first, another, labelled, clutter = self._frames(step, number, rng)
 
         def compose(frame: LabelledImage) -> LabelledImage:
             others = [another() for _ in range(3 * (early and rng.random() < settings.mosaic))]
@@ -109,20 +110,25 @@ class Batches:
         image, boxes = compose(first)
         if early and rng.random() < settings.mixup:
             image, boxes = augmentation.mix((image, boxes), compose(another()), rng)
+        image = add_clutter(image, boxes, clutter * settings.thermal.clutter, another, rng)
         image = augmentation.misalign(image, self._misalign_px, rng)
         image = augmentation.recolour(image, settings, rng)
         image = augmentation.vary_thermal(image, settings.thermal, rng)
         return Window(augmentation.add_noise(image, settings, rng), boxes, labelled)
 
+    def samples(self, step: int, count: int) -> Iterator[np.ndarray]:
+        """Pictures like those of this step."""
+        return (self.window(step, place).image for place in range(count))
+
     def _frames(
         self, step: int, number: int, rng: np.random.Generator
-    ) -> tuple[LabelledImage, Callable[[], LabelledImage], np.ndarray]:
-        """A window's main frame, a way to more from the same source, and the classes they label."""
+    ) -> tuple[LabelledImage, Callable[[], LabelledImage], np.ndarray, float]:
+        """A window's main frame, a way to more from its source, their classes and clutter share."""
         supply = self.supplies[rng.choice(len(self.supplies), p=self._chances)]
         if isinstance(supply, RenderedFrames):
-            frames, labelled = supply.draw(step, rng)
+            frames, labelled, clutter = supply.draw(step, rng)
             first = frames[rng.integers(len(frames))]
-            return first, lambda: frames[rng.integers(len(frames))], labelled
+            return first, lambda: frames[rng.integers(len(frames))], labelled, clutter
 
         def read(index: int) -> LabelledImage:
             if self.distortions and rng.random() < self.recipe.distort_share:
@@ -130,7 +136,7 @@ class Batches:
             return supply[index]
 
         first = read(supply.in_turn(self.seed, number))
-        return first, lambda: read(int(rng.integers(len(supply)))), supply.labelled
+        return first, lambda: read(int(rng.integers(len(supply)))), supply.labelled, 1
 
     def stream(
         self, first_step: int = 0, workers: int = 0, pinned: bool = False

@@ -32,6 +32,7 @@ CHECKPOINT_KIND = "detector checkpoint"
 SAVE_EPOCH_AFTER_S, SAVE_STEP_AFTER_S = 5.0, 120.0  # since the last checkpoint
 MAX_EPOCH_VAL_FRAMES = 500
 MAX_WORKERS = 8
+SAMPLE_WINDOWS = 64  # that set the ranges of the 8-bit graph
 WARM_UP_SHARE, WARM_UP_EPOCHS = 0.05, 3  # whichever is shorter
 _BEST = "best/"
 
@@ -174,7 +175,10 @@ class Training:
         run, network = self.run, self.learner.average.network
         if self.best:
             load_into(network, self.best)
-        model = stored_model(run.spec, network, run.lineage, steps=self.at.step, **run.notes)
+        samples = self.batches.samples(self.at.step, SAMPLE_WINDOWS)
+        model = stored_model(
+            run.spec, network, run.lineage, samples, steps=self.at.step, **run.notes
+        )
         self._write(storage.WEIGHTS, model.packed())
         run.folder.remove([run.prefix + storage.CHECKPOINT])
 

@@ -49,10 +49,13 @@ def make_spec(
 ) -> Spec:
     own_px = [_longer_side_px(dataset, modality) for dataset in train]
     usual_px = int(np.median(own_px or [max(rendered_px(config)) for config in configs]))
-    # A model that is fine-tuned knows objects at its own scale, so small frames are enlarged.
+    # A model that is fine-tuned knows objects at its own scale, so it keeps its way of resizing.
+    enlarge = bool(recipe.image_size) or (tuned.enlarge if tuned else recipe.model != "centre")
     usual_px = max(min(usual_px, MAX_DEFAULT_SIZE_PX), tuned.image_size if tuned else 2 * STRIDE_PX)
     name_lists = [each.target_classes for each in train] + [each.classes for each in configs]
-    values = recipe.model_dump(include={"model", "width", "stretch_ir", "restore"}) | {
+    copied = {"model", "width", "stretch_ir", "restore", "min_box_px"}
+    values = recipe.model_dump(include=copied) | {
+        "enlarge": enlarge,
         "modality": modality,
         "classes": _classes(recipe, [name for names in name_lists for name in names]),
         "parts": recipe.parts_of(recipe.model),

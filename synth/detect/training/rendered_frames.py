@@ -1,6 +1,7 @@
 """Training frames that are rendered as they are needed, and never touch the disk."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,12 @@ from synth.world.schedule import PAST_OPENING, slot_of
 # Steps take turns among this many separate pools. Loader workers take turns too, so each worker
 # renders only its own pools, and their number does not change the batches.
 LANES = 8
-RenderedScene = tuple[list[LabelledImage], np.ndarray]  # its frames, and the classes they label
+
+
+class RenderedScene(NamedTuple):
+    frames: list[LabelledImage]
+    labelled: np.ndarray  # for each of the model's classes, whether they label it
+    clutter: float
 
 
 def environment_configs(rendered: Rendered, modality: str) -> list[RenderConfig]:
@@ -47,9 +53,8 @@ class RenderedFrames:
         assert recipe.rendered
         rendered, self.spec, self.seed, self.rank = recipe.rendered, spec, seed, rank
         self.configs, self._rename = environment_configs(rendered, spec.modality), recipe.rename
-        self.sizes_px = [
-            inputs.fitted_size(rendered_px(each), spec.image_size) for each in self.configs
-        ]
+        self.sizes_px = [inputs.model_size(rendered_px(each), spec) for each in self.configs]
+        self._environments = rendered.environments
         shares = np.array([each.share for each in rendered.environments])
         self._chances, length = shares / shares.sum(), rendered.frames_per_scene
         self._scenes_per_step = windows_per_step / (rendered.windows_per_frame * length)
@@ -72,7 +77,7 @@ class RenderedFrames:
 
     def _render(self, number: int) -> RenderedScene:
         rng = generator(self.seed, number, f"rendered scene {self.rank}")
-        config = self.configs[rng.choice(len(self.configs), p=self._chances)]
+        config = self.configs[chosen := rng.choice(len(self.configs), p=self._chances)]
         first = PAST_OPENING + int(rng.integers(1000 * config.frames_per_scene))
         first -= slot_of(config, first).shot
         names, seed = renamed(config.classes, self._rename), int(rng.integers(2**48))
@@ -80,4 +85,5 @@ class RenderedFrames:
             EmbeddedFrames(config, seed).frame, range(first, first + config.frames_per_scene)
         )
         fitted = [fitted_frame(frame, names, self.spec) for frame in frames]
-        return fitted, labelled_classes(names, self.spec)
+        clutter = self._environments[chosen].clutter
+        return RenderedScene(fitted, labelled_classes(names, self.spec), clutter)

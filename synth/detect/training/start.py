@@ -1,7 +1,6 @@
 """The weights that a training starts from."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +12,7 @@ from synth.core.errors import SynthError, needs_extra
 from synth.core.files import file_mark
 from synth.core.weights import Lineage, read_weights
 from synth.detect import storage
-from synth.detect.centre.trunk import TRUNK
+from synth.detect.centre.trunk import cached_trunk, download_trunk
 from synth.detect.networks import arrays_of, build_network
 from synth.detect.papers.stock import read_ultralytics, stock_name
 from synth.detect.spec import Spec
@@ -48,20 +47,7 @@ def read_start(weights: Path | str) -> StartingWeights:
 
 def _trunk_file() -> Path:
     with needs_extra("train"):
-        import huggingface_hub
-
-    file = f"timm/{TRUNK}", "model.safetensors"
-    if isinstance(cached := huggingface_hub.try_to_load_from_cache(*file), str):
-        return Path(cached)
-    print(f"Downloading {'/'.join(file)} from huggingface.co", file=sys.stderr)
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
-        return Path(huggingface_hub.hf_hub_download(*file, token=False))
-    except Exception as error:  # the hub raises its HTTP library's errors as well as its own
-        raise SynthError(
-            f"Could not download {file[0]} ({type(error).__name__}). Give your own copy of its "
-            f"{file[1]} as --weights."
-        ) from error
+        return cached_trunk() or download_trunk("Give your own copy of it as --weights.")
 
 
 def fitting_tensors(start: StartingWeights, spec: Spec) -> tuple[Arrays, float]:

@@ -27,7 +27,7 @@ def fitted_labels(
     """The labels of the model's views, in its classes and at its scale."""
     boxes, own_px = model_labels(views, names, spec.classes), views[-1][1]
     boxes = Boxes(boxes.xyxy, boxes.class_id, boxes.ignore)
-    return inputs.rescaled(boxes, own_px, inputs.fitted_size(own_px, spec.image_size))
+    return inputs.rescaled(boxes, own_px, inputs.model_size(own_px, spec))
 
 
 def fitted_frame(frame: Frame, names: list[str], spec: Spec) -> LabelledImage:
@@ -54,7 +54,7 @@ class StoredFrames:
         for index in range(len(dataset)):
             sizes = {name: dataset.size_px(index, name) for name in VIEWS[spec.modality]}
             views = [(dataset.boxes(index, name, size), size) for name, size in sizes.items()]
-            self.sizes_px.append(inputs.fitted_size(sizes[spec.reference], spec.image_size))
+            self.sizes_px.append(inputs.model_size(sizes[spec.reference], spec))
             self.labels.append(fitted_labels(views, self._names, spec))
         # Each frame's slot is its pixels, then one byte that is set once they are there.
         self._ends = np.cumsum(np.prod(self.sizes_px, 1) * CHANNELS[spec.modality] + 1)
